@@ -1,17 +1,23 @@
 #!/usr/bin/env bash
 # Prints the path of a directory that holds etcd, kube-apiserver,
-# kube-controller-manager and kubectl. It is KUBEBUILDER_ASSETS if that is set;
-# otherwise the programs are installed into the cache on first use.
+# kube-controller-manager, kube-scheduler and kubectl. It is KUBEBUILDER_ASSETS if that is set;
+# otherwise the programs are installed into the cache on first use. With the
+# argument "oldest", they are those of the oldest Kubernetes that is supported.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 kubernetes_version=1.34.3
+if [[ ${1:-} == oldest ]]; then
+  kubernetes_version=1.31.4
+  unset KUBEBUILDER_ASSETS
+  need_conda "Kubernetes $kubernetes_version"
+fi
 
 from_conda() {
   local etcd program
   conda_install "$1/env" "kubernetes-server=$kubernetes_version" "kubernetes-client=$kubernetes_version"
-  for program in kube-apiserver kube-controller-manager kubectl; do
+  for program in kube-apiserver kube-controller-manager kube-scheduler kubectl; do
     ln -s "env/bin/$program" "$1/$program"
   done
   # The packaged etcd is too old to serve streaming lists, which real clusters use.
@@ -26,8 +32,8 @@ from_envtest() {
   for program in etcd kube-apiserver kubectl; do
     ln -s "$bundle/$program" "$1/$program"
   done
-  # The envtest bundle has no controller manager.
-  module_build kube-controller-manager "$1"
+  # The envtest bundle has no controller manager or scheduler.
+  go -C "$hack/tools/kubernetes" build -o "$1/" tool
 }
 
 if [[ -n ${KUBEBUILDER_ASSETS:-} ]]; then
@@ -36,10 +42,10 @@ if [[ -n ${KUBEBUILDER_ASSETS:-} ]]; then
   programs=(etcd kube-apiserver kubectl)
   advice="add it, or unset KUBEBUILDER_ASSETS to have everything installed"
 else
-  programs=(etcd kube-apiserver kube-controller-manager kubectl)
+  programs=(etcd kube-apiserver kube-controller-manager kube-scheduler kubectl)
   install=from_envtest
   if conda_client >/dev/null; then install=from_conda; fi
-  key=control-plane-$kubernetes_version-$(module_sum etcd)
+  key=kubernetes-$kubernetes_version-$(module_sum etcd)
   cached "$key" "$install" >/dev/null
   dir=$cache/$key
   advice="delete $cache to install it again"

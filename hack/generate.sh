@@ -35,4 +35,4 @@ render() {
   } >"$file"
 }
 render manifests/controller.yaml --set policies.install=false
-render manifests/policies/policies.yaml --show-only templates/policies.yaml
+render manifests/policies/policies.yaml --show-only 'templates/policies-*.yaml'

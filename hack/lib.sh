@@ -37,6 +37,11 @@ conda_client() {
   command -v micromamba || command -v mamba || command -v conda
 }
 
+# need_conda WHAT ends the script unless there is one.
+need_conda() {
+  conda_client >/dev/null || die "$1 is installed from conda-forge: put micromamba, mamba or conda on PATH"
+}
+
 # conda_install PREFIX PACKAGE... installs from conda-forge alone.
 conda_install() {
   local prefix=$1

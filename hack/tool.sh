@@ -4,7 +4,11 @@ set -euo pipefail
 # shellcheck source=hack/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+argocd_version=3.4.3
+flux_version=2.8.8
 helm_version=4.2.0
+helm3_version=3.19.0
+redis_version=8.8.0
 setup_envtest_version=v0.25.3
 
 # from_conda NAME PACKAGE DIR
@@ -39,6 +43,7 @@ prometheus_from_apt() {
 }
 
 name=${1:-}
+program=$name
 case $name in
 controller-gen | etcd)
   key=$(module_sum "$name")
@@ -50,10 +55,26 @@ golangci-lint)
   # The packaged build of the same release saves minutes of compiling.
   if conda_client >/dev/null; then install=(from_conda "$name" "golangci-lint=$key"); fi
   ;;
-helm)
-  key=$helm_version
-  install=(from_go "helm.sh/helm/v4/cmd/helm@v$key")
-  if conda_client >/dev/null; then install=(from_conda "$name" "kubernetes-helm=$key"); fi
+helm | helm3)
+  key=$helm_version program=helm
+  if [[ $name == helm3 ]]; then key=$helm3_version; fi
+  install=(from_go "helm.sh/helm/v${key%%.*}/cmd/helm@v$key")
+  if conda_client >/dev/null; then install=(from_conda helm "kubernetes-helm=$key"); fi
+  ;;
+argocd)
+  need_conda "$name"
+  key=$argocd_version
+  install=(from_conda "$name" "argocd-cli=$key")
+  ;;
+flux)
+  need_conda "$name"
+  key=$flux_version
+  install=(from_conda "$name" "flux=$key")
+  ;;
+redis-server)
+  need_conda "$name"
+  key=$redis_version
+  install=(from_conda "$name" "redis-server=$key")
   ;;
 prometheus | promtool)
   # Not pinned: conda-forge has no promtool, so the system decides the version.
@@ -67,9 +88,9 @@ setup-envtest)
   install=(from_go "sigs.k8s.io/controller-runtime/tools/setup-envtest@$key")
   ;;
 *)
-  die "usage: hack/tool.sh controller-gen|etcd|golangci-lint|helm|prometheus|promtool|setup-envtest"
+  die "usage: hack/tool.sh argocd|controller-gen|etcd|flux|golangci-lint|helm|helm3|prometheus|promtool|redis-server|setup-envtest"
   ;;
 esac
 
 cached "$name-$key" "${install[@]}" >/dev/null
-echo "$cache/$name-$key/$name"
+echo "$cache/$name-$key/$program"

@@ -81,11 +81,11 @@ rules:
   - apiGroups: [gate.sh]
     resources: [gateclasses/status]
     verbs: [patch]
-  # To know whether approvals and locks are enforced.
+  # To know whether approvals, locks and guards are enforced.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [list, watch]
-  # For promql: the sources, and the labels that their namespaceSelector goes by.
+  # For promql: the sources, and the labels that their namespaceSelector goes by. Guards go by labels too.
   - apiGroups: [gate.sh]
     resources: [prometheussources]
     verbs: [list, watch]
@@ -316,6 +316,7 @@ spec:
             - "--object-bytes-per-namespace=256Mi"
             - "--promql-concurrency=16"
             - "--reads-per-namespace=100"
+            - "--release-pods=false"
             - "--shard-by=name"
             - "--shards=6"
             - "--stale-after=2m"

@@ -10,10 +10,11 @@ import (
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/evidence/classes"
+	"gate.sh/controller/internal/pods"
 )
 
 // startChores starts the writes that are about no gate's status. stop waits for them to end.
-func startChores(ctx context.Context, f *flags, gateClasses *classes.Source, c *controller.Controller) (stop func(), _ error) {
+func startChores(ctx context.Context, f *flags, gateClasses *classes.Source, releaser *pods.Releaser, c *controller.Controller) (stop func(), _ error) {
 	client, err := dynamic.NewForConfig(c.Config)
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
@@ -24,6 +25,9 @@ func startChores(ctx context.Context, f *flags, gateClasses *classes.Source, c *
 	if retention, _ := f.approvalRetention.Parse(); retention > 0 { // the flags are valid
 		sweeper := &approvals.Sweeper{Client: client, Logger: c.Logger, Retention: retention, Namespaces: c.Namespaces, Owned: c.Owned}
 		running.Go(func() { sweeper.Run(ctx) })
+	}
+	if releaser != nil {
+		running.Go(func() { releasePods(ctx, releaser, c) })
 	}
 	return func() {
 		cancel()

@@ -26,6 +26,7 @@ type flags struct {
 	calls          outbound.Options
 	election       shard.Options
 	elect          bool
+	releasePods    bool
 	kubeconfig     string
 	readinessRules string
 	metricsAddress string
@@ -67,6 +68,7 @@ func parseFlags(args []string) (*flags, error) {
 	set.IntVar(&calls.PerNamespace, "external-concurrency-per-namespace", outbound.DefaultPerNamespace, "How many calls of one namespace may be in flight.")
 	set.IntVar(&f.queryConcurrency, "promql-concurrency", promql.DefaultConcurrency, "How many queries each PrometheusSource may have in flight. One namespace gets half.")
 	set.StringVar((*string)(&f.approvalRetention), "approval-retention", "90d", "How long a GateApproval is kept that bears on no current or passed revision, or 0 for ever.")
+	set.BoolVar(&f.releasePods, "release-pods", false, "Remove the scheduling gates gate.sh/NAME and clustergate.gate.sh/NAME from Pods, each when its gate is open.")
 	election := &f.election
 	set.BoolVar(&f.elect, "leader-elect", false, "Share the gates with other replicas, through Leases.")
 	set.StringVar(&election.Namespace, "leader-election-namespace", "", "Namespace of the Leases. Default: the Pod's, or the kubeconfig context's.")

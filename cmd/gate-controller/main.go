@@ -24,6 +24,7 @@ import (
 	"gate.sh/controller/internal/controller/shard"
 	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/gate"
+	"gate.sh/controller/internal/pods"
 	"gate.sh/controller/internal/retryafter"
 	"gate.sh/controller/internal/serve"
 	"gate.sh/controller/internal/serve/metrics"
@@ -84,12 +85,19 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	f.controller.BytesPerGate = int(f.gateBytes)
 	f.controller.Budget = budget.New("gate_bytes", int(f.gatesBytes), "specs and compiled rules", "--gate-bytes-per-namespace="+f.gatesBytes.String())
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
+	var releaser *pods.Releaser
+	if f.releasePods {
+		releaser, err = newReleaser(&f.controller)
+		if err != nil {
+			return err
+		}
+	}
 	c, err := controller.New(f.controller)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	stopChores, err := startChores(ctx, f, sources.classes, c)
+	stopChores, err := startChores(ctx, f, sources.classes, releaser, c)
 	if err != nil {
 		return err
 	}

@@ -33,11 +33,11 @@ type readers struct {
 func (r *readers) next(who, about string, code int, output ...string) {
 	r.T.Helper()
 	Must(r.T, Expect(len(r.blocks) > 0 && strings.HasPrefix(r.blocks[0], "# As "+who+"\n") && strings.Contains(r.blocks[0], about), "want a block for %s with %q at the start of %q", who, about, r.blocks))
-	for _, p := range map[string][]person{
+	for _, p := range map[string][]Person{
 		"the platform team": {r.platform}, "the product team": {r.dev}, "whoever is on call": {r.onCall},
 		"each of two approvers": {r.sre1, r.sre2}, "an approver": {r.sre2},
 	}[who] {
-		StartScript(r.Sandbox, r.dir, r.blocks[0], "KUBECONFIG="+p.kubeconfig).Exits(code, output...)
+		StartScript(r.Sandbox, r.dir, r.blocks[0], "KUBECONFIG="+p.OwnKubeconfig).Exits(code, output...)
 	}
 	r.blocks = r.blocks[1:]
 }
@@ -76,7 +76,7 @@ func TestTheGuides(t *testing.T) {
 	r.next(platform, "gate-approver", 0)
 	r.next(platform, "gates.yaml", 0)
 	r.next(team, "explain", 0, "Class: production", "needs 2 more from the group sre", "To approve: kubectl gate approve api -n shop --revision v2.0.0")
-	waiter := StartScript(c.Sandbox, r.dir, "kubectl gate wait api -n shop", "KUBECONFIG="+c.dev.kubeconfig)
+	waiter := StartScript(c.Sandbox, r.dir, "kubectl gate wait api -n shop", "KUBECONFIG="+c.dev.OwnKubeconfig)
 	waiter.Says("needs 2 more from the group sre; to approve, run: kubectl gate approve api -n shop --revision v2.0.0")
 	r.next("each of two approvers", "approve", 0, "Revision v2.0.0 of Gate shop/api is approved by sre-")
 	r.next(team, "wait", 0)
@@ -89,7 +89,7 @@ func TestTheGuides(t *testing.T) {
 
 	now := time.Now()
 	r.writeClasses(fmt.Sprintf("notIn: [%s, %s, %s]", now.AddDate(0, 0, -1).Weekday(), now.Weekday(), now.AddDate(0, 0, 1).Weekday()))
-	StartScript(c.Sandbox, r.dir, "kubectl apply -f examples/teams/classes.yaml", "KUBECONFIG="+c.platform.kubeconfig).Exits(0)
+	StartScript(c.Sandbox, r.dir, "kubectl apply -f examples/teams/classes.yaml", "KUBECONFIG="+c.platform.OwnKubeconfig).Exits(0)
 	production().WaitFor("the weekend", func(s Status) bool { return s.Class.Generation == 2 })
 
 	r.next(platform, "gate close", 0)
@@ -116,7 +116,7 @@ func assertHistoryIsAsTold(c *company) {
 	for row := range strings.Lines(CodeBlocks(c.T, glassGuide, "text")[0]) {
 		told = append(told, strings.Join(strings.Fields(row), " "))
 	}
-	table := StartScript(c.Sandbox, c.T.TempDir(), "kubectl gate history api -n shop", "KUBECONFIG="+c.dev.kubeconfig)
+	table := StartScript(c.Sandbox, c.T.TempDir(), "kubectl gate history api -n shop", "KUBECONFIG="+c.dev.OwnKubeconfig)
 	table.Exits(0)
 	for row := range strings.Lines(table.Logs()) {
 		printed = append(printed, strings.Join(strings.Fields(row)[1:5], " "))

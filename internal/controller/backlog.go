@@ -1,6 +1,10 @@
 package controller
 
-import "sync"
+import (
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // eventBacklog bounds the Events that wait, over all namespaces.
 const eventBacklog = 4096
@@ -10,23 +14,23 @@ const eventBacklog = 4096
 type backlog struct {
 	mu       sync.Mutex
 	changed  sync.Cond
-	waiting  map[string][]*transition // by namespace, oldest first
+	waiting  map[string][]*corev1.Event // by namespace, oldest first
 	rotation []string
 	length   int
 	closed   bool
 }
 
 func newBacklog() *backlog {
-	b := &backlog{waiting: map[string][]*transition{}}
+	b := &backlog{waiting: map[string][]*corev1.Event{}}
 	b.changed.L = &b.mu
 	return b
 }
 
 // add reports whether an Event had to be dropped.
-func (b *backlog) add(t *transition) (dropped bool) {
+func (b *backlog) add(event *corev1.Event) (dropped bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	namespace := t.key.Namespace
+	namespace := event.InvolvedObject.Namespace
 	if b.length == eventBacklog {
 		longest := namespace
 		for other, events := range b.waiting {
@@ -43,14 +47,14 @@ func (b *backlog) add(t *transition) (dropped bool) {
 	if len(b.waiting[namespace]) == 0 {
 		b.rotation = append(b.rotation, namespace)
 	}
-	b.waiting[namespace] = append(b.waiting[namespace], t)
+	b.waiting[namespace] = append(b.waiting[namespace], event)
 	b.length++
 	b.changed.Signal()
 	return dropped
 }
 
 // next waits for an Event. It returns nil once the backlog is closed and empty.
-func (b *backlog) next() *transition {
+func (b *backlog) next() *corev1.Event {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.length == 0 {

@@ -50,6 +50,8 @@ type Options struct {
 	Cache   *informers.Cache
 	Sources []evidence.Source
 	Classes evidence.Classes
+	// Waiters is optional.
+	Waiters Waiters
 }
 
 // Controller keeps the status of gates current.
@@ -78,6 +80,7 @@ func New(opts Options) (*Controller, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
 	}
+	opts.Waiters = cmp.Or[Waiters](opts.Waiters, nobody{})
 	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
 	c.lanes = queue.NewLanes(max(1, runtime.GOMAXPROCS(0)/2))          // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.uber.org/goleak"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/internal/evidence"
@@ -235,7 +236,7 @@ func TestAWriteThatIsToldToWaitIsTriedAgainOnTime(t *testing.T) {
 func TestOneNamespacesEventsCrowdOutNoOthers(t *testing.T) {
 	b, dropped := newBacklog(), 0
 	add := func(namespace string) {
-		if b.add(&transition{key: types.NamespacedName{Namespace: namespace}}) {
+		if b.add(&corev1.Event{InvolvedObject: corev1.ObjectReference{Namespace: namespace}}) {
 			dropped++
 		}
 	}
@@ -246,7 +247,7 @@ func TestOneNamespacesEventsCrowdOutNoOthers(t *testing.T) {
 	b.close()
 	var sent []string
 	for t := b.next(); t != nil; t = b.next() {
-		sent = append(sent, t.key.Namespace)
+		sent = append(sent, t.InvolvedObject.Namespace)
 	}
 	fixture.Equal(t, "the first", sent[:3], []string{"flapping", "calm", "flapping"})
 	fixture.Equal(t, "sent and dropped", []int{len(sent), dropped}, []int{eventBacklog, 6})

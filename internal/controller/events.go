@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record/util"
 
@@ -33,14 +33,6 @@ type recorder struct {
 	done    chan struct{}
 }
 
-type transition struct {
-	key     types.NamespacedName
-	uid     types.UID
-	state   v1alpha1.State
-	message string
-	at      metav1.Time
-}
-
 func startRecorder(c *Controller, client corev1client.EventsGetter) *recorder {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &recorder{Controller: c, client: client, backlog: newBacklog(), cancel: cancel, done: make(chan struct{})}
@@ -56,18 +48,33 @@ func (r *recorder) stop() {
 	<-r.done
 }
 
-func (r *recorder) record(g *gate.Gate, s *v1alpha1.GateStatus) {
-	opened := s.Conditions[0]
-	if r.backlog.add(&transition{g.Key(), g.UID(), s.State, value.Clip(opened.Reason+": "+opened.Message, 1000), metav1.Now()}) {
-		r.Metrics.EventDropped()
+// transition is the Event for a gate that has opened or closed.
+func transition(g *gate.Gate, s *v1alpha1.GateStatus) *corev1.Event {
+	key, opened := g.Key(), s.Conditions[0]
+	return &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(key.Name, time.Now().UnixNano())},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindFor(key.Namespace).Kind,
+			Namespace: key.Namespace, Name: key.Name, UID: g.UID(),
+		},
+		Type: corev1.EventTypeNormal, Reason: string(s.State), Message: value.Clip(opened.Reason+": "+opened.Message, 1000),
+	}
+}
+
+// Record sends an Event, unless one of its name exists. It fills in the source and the time, and does not block.
+func (c *Controller) Record(event *corev1.Event) {
+	now := metav1.Now()
+	event.Source.Component, event.FirstTimestamp, event.LastTimestamp, event.Count = component, now, now, 1
+	if c.events.backlog.add(event) {
+		c.Metrics.EventDropped()
 	}
 }
 
 func (r *recorder) run(ctx context.Context) {
 	defer close(r.done)
-	for t := r.backlog.next(); t != nil; t = r.backlog.next() {
-		err := r.send(ctx, t)
-		for ; passing(err) && ctx.Err() == nil && time.Since(t.at.Time) < eventLifetime; err = r.send(ctx, t) {
+	for event := r.backlog.next(); event != nil; event = r.backlog.next() {
+		err := r.send(ctx, event)
+		for ; passing(err) && ctx.Err() == nil && time.Since(event.FirstTimestamp.Time) < eventLifetime; err = r.send(ctx, event) {
 			select {
 			case <-ctx.Done():
 			case <-time.After(eventRetry):
@@ -75,7 +82,7 @@ func (r *recorder) run(ctx context.Context) {
 		}
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			r.Metrics.EventDropped()
-			r.Logger.Debug("Sending an Event failed", "gate", t.key.String(), "error", err)
+			r.Logger.Debug("Sending an Event failed", "namespace", event.InvolvedObject.Namespace, "name", event.InvolvedObject.Name, "error", err)
 		}
 	}
 }
@@ -86,22 +93,9 @@ func passing(err error) bool {
 	return err != nil && (!errors.As(err, &refusal) || refusal.ErrStatus.Code >= http.StatusTooManyRequests)
 }
 
-func (r *recorder) send(ctx context.Context, t *transition) error {
-	namespace := t.key.Namespace
-	if namespace == "" {
-		namespace = metav1.NamespaceDefault
-	}
-	event := &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(t.key.Name, t.at.UnixNano())},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindFor(t.key.Namespace).Kind,
-			Namespace: t.key.Namespace, Name: t.key.Name, UID: t.uid,
-		},
-		Type: corev1.EventTypeNormal, Reason: string(t.state), Message: t.message,
-		Source: corev1.EventSource{Component: component}, FirstTimestamp: t.at, LastTimestamp: t.at, Count: 1,
-	}
+func (r *recorder) send(ctx context.Context, event *corev1.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	_, err := r.client.Events(namespace).Create(ctx, event, metav1.CreateOptions{})
+	_, err := r.client.Events(cmp.Or(event.InvolvedObject.Namespace, metav1.NamespaceDefault)).Create(ctx, event, metav1.CreateOptions{})
 	return err
 }

@@ -16,6 +16,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	cached, connected := r.gates.get(key)
 	if cached == nil {
 		r.forget(key)
+		r.tellMissing(key, connected)
 		return nil
 	}
 	g, now := r.remember(key), time.Now()
@@ -39,6 +40,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	}
 
 	r.queue.WakeAt(key, outcome.Wake)
+	r.tell(g, outcome, outcome.Write == nil) // so that nobody is let go during a write, which may be a closing
 	if outcome.Write == nil {
 		return nil
 	}

@@ -54,7 +54,7 @@ func newRunner(c *Controller, owner Owner) *runner {
 	r.shared = gate.Options{
 		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, StaleAfter: c.StaleAfter,
 		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
-		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now,
+		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, Awaited: c.Waiters.Awaits,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,
 	}
 	return r
@@ -89,6 +89,11 @@ func (r *runner) addAll(in func(types.NamespacedName) bool) {
 			r.queue.Add(g.Key())
 		}
 	}
+	for _, key := range r.Waiters.Awaited() {
+		if in(key) {
+			r.add(key)
+		}
+	}
 }
 
 func (r *runner) run(ctx context.Context) {
@@ -117,6 +122,11 @@ func (r *runner) run(ctx context.Context) {
 	for _, g := range r.all() {
 		r.forget(g.Key())
 	}
+	for _, key := range r.Waiters.Awaited() {
+		if r.owner.Has(key) {
+			r.Waiters.Tell(key, nil)
+		}
+	}
 	r.bulk.drop(r.queue)
 }
 
@@ -133,6 +143,7 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	if err == nil {
 		return true
 	}
+	r.Waiters.Tell(key, nil)
 	if g := r.lookup(key); g != nil {
 		g.Note(evidence.Cause{What: retrying})
 	}

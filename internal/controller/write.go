@@ -31,6 +31,7 @@ func (r *runner) store(ctx context.Context, g *gate.Gate, outcome *gate.Outcome)
 	err := r.write(ctx, g, outcome, outcome.Write)
 	if err == nil {
 		g.Written(time.Now())
+		r.tell(g, outcome, true)
 		return nil
 	}
 	if cause := whyUnstorable(err); cause != "" {
@@ -81,7 +82,7 @@ func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome,
 	r.logEntry(g, outcome.Entry(next))
 	if (outcome.Previous().State == v1alpha1.Opened) != (next.State == v1alpha1.Opened) {
 		r.Metrics.Transitioned(next.State)
-		r.events.record(g, next)
+		r.Record(transition(g, next))
 	}
 	return nil
 }

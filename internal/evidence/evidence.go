@@ -56,8 +56,8 @@ type Binding interface {
 	// Read puts what is known now into the input. What is not known goes in as a problem, never as nothing.
 	// The binding wakes the gate when it would read something else.
 	Read(in *evaluator.Input, woke []Cause)
-	// Confirm is called only if the verdict asks for what cannot be taken back: an opening, a latch, a call or
-	// a new output. It reports whether what was read is sure enough for that. If not, the binding wakes the
+	// Confirm is called only if the verdict asks for what cannot be taken back: an opening, a latch, a call, a
+	// new output or a Pod's release. It reports whether what was read is sure enough for that. If not, the binding wakes the
 	// gate once it has made sure.
 	Confirm(in *evaluator.Input) bool
 	// Follow is told the step's verdict, and starts any work that it asks for, unless it awaits confirmation.

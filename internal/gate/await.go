@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -41,11 +42,13 @@ func (g *Gate) awaitsClass(o *Outcome) bool {
 	return (c.problem.Hold == evaluator.Loading || c.problem.Hold == evaluator.Failing && stands) && c.patience.lasts(o, g.opts.StaleAfter)
 }
 
-// awaitsLocks gives their policy a moment to load, or an override that it has checked would be recorded as unverified.
-func (g *Gate) awaitsLocks(o *Outcome, policy evaluator.Policy) bool {
-	if policy.Problem == nil {
-		g.forLocks = patience{}
+// awaitsPolicies gives them a moment to load. Otherwise an override that one has checked would be recorded as
+// unverified, and the condition Enforced would take a write of its own.
+func (g *Gate) awaitsPolicies(o *Outcome, in *evaluator.Input) bool {
+	problem := cmp.Or(in.Locks.Problem, in.Guards.Policy.Problem)
+	if problem == nil {
+		g.forPolicies = patience{}
 		return false
 	}
-	return policy.Problem.Hold == evaluator.Loading && g.forLocks.lasts(o, shortWait)
+	return problem.Hold == evaluator.Loading && g.forPolicies.lasts(o, shortWait)
 }

@@ -46,6 +46,8 @@ type Options struct {
 	// OwnedSince and Fence are passed on to the sources: see evidence.Needs.
 	OwnedSince time.Time
 	Fence      func() error
+	// Awaited, if set, reports whether something would act on a gate's Standing. That cannot be taken back either.
+	Awaited func(types.NamespacedName) bool
 	// DryRun makes each step stand alone, leaves consolidation aside, and explains every rule.
 	DryRun bool
 }
@@ -77,7 +79,7 @@ type Gate struct {
 	memo     evaluator.Memo
 	// overstaysAt is set while the stored status says open, and the opening that would bear it out is unconfirmed.
 	overstaysAt *time.Time
-	forLocks    patience
+	forPolicies patience
 	// unsure is the history entry of a write whose result is not known.
 	unsure *v1alpha1.HistoryEntry
 	// heldOffline means that the last step found a hold while the API server was away, and could not tell of it.

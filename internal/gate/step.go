@@ -31,6 +31,8 @@ type Outcome struct {
 	Why     Why
 
 	statusIn status.Input
+	// sure means that the verdict is enough to release what waits for the gate.
+	sure bool
 }
 
 // Step evaluates the gate as it was last observed. It returns nil if nothing has woken it. connected is
@@ -71,14 +73,16 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 		b.Read(&in, woke)
 	}
 	release(replaced) // only now, so that an edit restarts no watch that both specs need
-	if g.awaitsLocks(o, in.Locks) {
-		return o.skip("the policy for locks is loading")
+	if g.awaitsPolicies(o, &in) {
+		return o.skip("the admission policies are loading")
 	}
 
 	o.Why.selections = in.Selections
 	verdict := g.evaluate(in, &o.Why)
 	g.heldOffline = verdict.Hold != evaluator.NotHeld && connected.IsZero()
-	unconfirmed := commits(&in, verdict) && !g.confirm(&in)
+	releases := g.releases(verdict)
+	unconfirmed := (releases || commits(&in, verdict)) && !g.confirm(&in)
+	o.sure = releases && !unconfirmed || verdict.Override == v1alpha1.Opened
 	overstays := g.overstays(&statusIn, unconfirmed && opens(&in, verdict))
 	if overstays || unconfirmed && cannotWait(&statusIn.Stored, &in, verdict) {
 		in.Provisional = true

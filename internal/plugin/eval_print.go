@@ -98,6 +98,9 @@ func describe(r dryrun.Result, colours palette) string {
 	if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) {
 		remark("Stalled: waiting is unlikely to open this gate")
 	}
+	if c := r.Verdict.Enforced; c != nil && c.Status == metav1.ConditionFalse {
+		remark("Not enforced: " + c.Message)
+	}
 	if r.InCycle {
 		remark("Cycle: this gate waits for itself, through the gates that it selects")
 	}

@@ -39,6 +39,10 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			tree.WaitingPods, err = c.waitingPods(cmd.Context(), key)
+			if err != nil {
+				note(cmd.ErrOrStderr(), "the Pods that wait could not be counted: %v", err)
+			}
 			w := cmd.OutOrStdout()
 			if output != "" {
 				return printStructured(w, output, tree)

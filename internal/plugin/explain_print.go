@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -92,6 +94,9 @@ func (x explanation) outline(colours palette) outline {
 		o.add("Consolidating: %d of %d valid evaluations in a row", c.Count, c.Required)
 	}
 	x.addOwners(&o)
+	if x.WaitingPods > 0 {
+		o.add("Pods that wait for it: %d", x.WaitingPods)
+	}
 	x.addClocks(&o)
 	for _, q := range x.Queries {
 		o.add("Query %s: %s", q.Path, describeQuery(q))
@@ -118,10 +123,14 @@ func (x explanation) addOwners(o *outline) {
 	} else if x.Class != nil {
 		o.add("Class: %s", x.Class.Name)
 	}
-	if x.NotEnforced != "" {
-		o.add("Locked, but not enforced: %s", x.NotEnforced)
-	} else if x.Locked {
+	if x.Locked {
 		o.add("Locked: update and patch change only its revision")
+	}
+	for _, guard := range x.Guards {
+		o.add("Guards: %s", describeGuard(guard))
+	}
+	if x.NotEnforced != "" {
+		o.add("Not enforced: %s", x.NotEnforced)
 	}
 	for _, approval := range x.Approvals {
 		o.add("Approval %s: %s", approval.Path, describeApproval(approval))
@@ -146,6 +155,22 @@ func (x explanation) addClocks(o *outline) {
 	if !x.Deadline.IsZero() {
 		o.add("Deadline: %s", x.Deadline.UTC().Format(time.RFC3339))
 	}
+}
+
+func describeGuard(g v1alpha1.Guard) string {
+	text := "each " + g.Kind
+	switch {
+	case g.Name != "":
+		text = g.Kind + " " + g.Name
+	case len(g.MatchLabels) > 0:
+		text += " labelled " + labels.Set(g.MatchLabels).String()
+	case g.Repository != "":
+		return text + " that uses " + g.Repository + ", which must run the gate's revision"
+	}
+	if g.Repository != "" {
+		text += ", which must run the gate's revision of " + g.Repository
+	}
+	return text
 }
 
 func describeQuery(q v1alpha1.QueryStatus) string {

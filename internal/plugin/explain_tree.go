@@ -48,10 +48,13 @@ type explanation struct {
 	ClassMark mark                      `json:"classMark,omitempty"`
 	Approvals []v1alpha1.ApprovalStatus `json:"approvals,omitempty"`
 	// ApproveWith is the command, if an approval could help.
-	ApproveWith string `json:"approveWith,omitempty"`
-	Locked      bool   `json:"locked,omitempty"`
-	// NotEnforced says why the lock is not known to be.
+	ApproveWith string           `json:"approveWith,omitempty"`
+	Locked      bool             `json:"locked,omitempty"`
+	Guards      []v1alpha1.Guard `json:"guards,omitempty"`
+	// NotEnforced says why the lock or the guards are not known to be.
 	NotEnforced string `json:"notEnforced,omitempty"`
+	// WaitingPods is counted for the gate that was asked about alone.
+	WaitingPods int `json:"waitingPods,omitempty"`
 	// Blockers are those that are not targets: calls, windows and other conditions.
 	Blockers []string          `json:"blockers,omitempty"`
 	Targets  []explainedTarget `json:"targets,omitempty"`
@@ -147,7 +150,7 @@ func summarize(g *linkedGate, now time.Time) explanation {
 		Generation: g.Generation, ObservedGeneration: g.Status.ObservedGeneration,
 		Overdue: overdue(&g.Gate, now), HeldSince: g.Status.HeldSince.Get(), NextWindowChange: g.Status.NextWindowChange.Get(),
 		Revision: g.Status.Revision, PassedRevisions: g.Status.PassedRevisions, Queries: g.Status.Queries,
-		Deadline: g.Status.Deadline.Get(), RollbackUntil: g.Status.RollbackUntil.Get(),
+		Deadline: g.Status.Deadline.Get(), RollbackUntil: g.Status.RollbackUntil.Get(), Guards: g.Spec.Guards,
 	}
 	if g.Spec.ClassName != "" {
 		x.Class, x.ClassMark = cmp.Or(g.Status.Class, &v1alpha1.AppliedClass{Name: g.Spec.ClassName}), g.classMark

@@ -33,6 +33,8 @@ controller:
   externalConcurrencyPerNamespace: 32
   promqlConcurrency: 16
   approvalRetention: 90d
+  # Also gives the controller the right to patch Pods, which a policy limits to its own scheduling gates.
+  releasePods: false
   leaderElect: true
   # The release's namespace, if empty.
   leaderElectionNamespace: ""
@@ -52,7 +54,7 @@ crds:
   install: true
 
 policies:
-  # The admission policies without which no approval counts and no lock is enforced.
+  # The admission policies without which no approval counts, and no lock or guard is enforced.
   install: true
   # Accounts that have every verb, but may change no more of a locked gate than a team may.
   deployers:

@@ -1,5 +1,239 @@
 # Generated from the chart by `make generate`. Do not edit.
 ---
+# Enforces the guards of ClusterGates. It runs once for each that is labelled.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-cluster-guards
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: cluster-guards
+spec:
+  failurePolicy: Fail
+  paramKind: {apiVersion: gate.sh/v1alpha1, kind: ClusterGate}
+  matchConstraints:
+    # Here, not in the binding, so that a policy that cannot find its CRD also refuses only in these namespaces.
+    namespaceSelector:
+      matchLabels:
+        gate.sh/guards: enforced
+    # No subresource, so that scaling and status never depend on a gate.
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [deployments, statefulsets, daemonsets]
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [cronjobs]
+  matchConditions:
+    - name: is-guarded
+      expression: >-
+        has(params.spec.guards) && params.spec.guards.exists(g,
+        g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
+        has(g.name) ? w.metadata.name == g.name :
+        has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
+        !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))))
+  variables:
+    # The new Pod template and the old, of those that exist.
+    - name: templates
+      expression: >-
+        [object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)
+    - name: metadata
+      expression: variables.templates.map(template, template.?metadata.orValue({}))
+    - name: passes
+      expression: >-
+        request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) || has(oldObject.metadata.deletionTimestamp) :
+        request.operation == 'UPDATE' && variables.templates[0].spec == variables.templates[1].spec &&
+        variables.metadata.all(metadata,
+        metadata.all(key, key == 'annotations' || variables.metadata[0][?key] == variables.metadata[1][?key]) &&
+        metadata.?annotations.orValue({}).all(key, key == 'kubectl.kubernetes.io/restartedAt' ||
+        variables.metadata[0].?annotations[?key] == variables.metadata[1].?annotations[?key]))
+    - name: revision
+      expression: params.spec.?revision.orValue('')
+    - name: isJudged
+      expression: >-
+        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == variables.revision
+    - name: isOpen
+      expression: variables.isJudged && params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)
+    - name: why
+      expression: >-
+        has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
+        !variables.isJudged ? 'the controller has not judged its present spec yet' :
+        params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
+    # What is wrong with the images, for each guard that names a repository.
+    - name: faults
+      expression: >-
+        params.spec.guards.filter(g, has(g.repository) &&
+        g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
+        has(g.name) ? w.metadata.name == g.name :
+        has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
+        !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))))).map(g,
+        variables.revision == '' ? 'it has no revision for ' + g.repository + ' to run' : (
+        (variables.templates[0].spec.containers + variables.templates[0].spec.?initContainers.orValue([])).filter(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + variables.revision && !c.image.endsWith('@' + variables.revision))
+        .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
+        variables.templates[size(variables.templates) - 1].spec.containers.filter(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !variables.templates[0].spec.containers.exists(c, c.name == name &&
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        .map(name, 'container ' + name + ' must go on using ' + g.repository) +
+        [variables.templates[0].spec.containers.exists(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? '' : 'a container must use ' + g.repository])[0]).filter(fault, fault != '')
+    - name: refusal
+      expression: >-
+        variables.passes ? '' :
+        !variables.isOpen ? 'is closed' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ': ' + variables.why :
+        request.operation == 'DELETE' || size(variables.faults) == 0 ? '' :
+        'is open' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ', but ' + variables.faults[0]
+  validations:
+    - expression: variables.refusal == ''
+      reason: Forbidden
+      message: a ClusterGate guards this workload, and does not allow the change
+      # The API server drops a message that is too long.
+      messageExpression: >-
+        variables.refusal == '' ? '' : 'clustergate/' + string(params.metadata.name) + ' ' +
+        (size(variables.refusal) > 1000 ? variables.refusal.substring(0, 1000) + '...' : variables.refusal)
+---
+# Enforces the guards of Gates. It runs once for each that is labelled.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-guards
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: guards
+spec:
+  failurePolicy: Fail
+  paramKind: {apiVersion: gate.sh/v1alpha1, kind: Gate}
+  matchConstraints:
+    # Here, not in the binding, so that a policy that cannot find its CRD also refuses only in these namespaces.
+    namespaceSelector:
+      matchLabels:
+        gate.sh/guards: enforced
+    # No subresource, so that scaling and status never depend on a gate.
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [deployments, statefulsets, daemonsets]
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [cronjobs]
+  matchConditions:
+    - name: is-guarded
+      expression: >-
+        has(params.spec.guards) && params.spec.guards.exists(g,
+        g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
+        has(g.name) ? w.metadata.name == g.name :
+        has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
+        !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))))
+  variables:
+    # The new Pod template and the old, of those that exist.
+    - name: templates
+      expression: >-
+        [object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)
+    - name: metadata
+      expression: variables.templates.map(template, template.?metadata.orValue({}))
+    - name: passes
+      expression: >-
+        request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) || has(oldObject.metadata.deletionTimestamp) :
+        request.operation == 'UPDATE' && variables.templates[0].spec == variables.templates[1].spec &&
+        variables.metadata.all(metadata,
+        metadata.all(key, key == 'annotations' || variables.metadata[0][?key] == variables.metadata[1][?key]) &&
+        metadata.?annotations.orValue({}).all(key, key == 'kubectl.kubernetes.io/restartedAt' ||
+        variables.metadata[0].?annotations[?key] == variables.metadata[1].?annotations[?key]))
+    - name: revision
+      expression: params.spec.?revision.orValue('')
+    - name: isJudged
+      expression: >-
+        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == variables.revision
+    - name: isOpen
+      expression: variables.isJudged && params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)
+    - name: why
+      expression: >-
+        has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
+        !variables.isJudged ? 'the controller has not judged its present spec yet' :
+        params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
+    # What is wrong with the images, for each guard that names a repository.
+    - name: faults
+      expression: >-
+        params.spec.guards.filter(g, has(g.repository) &&
+        g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
+        has(g.name) ? w.metadata.name == g.name :
+        has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
+        !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))))).map(g,
+        variables.revision == '' ? 'it has no revision for ' + g.repository + ' to run' : (
+        (variables.templates[0].spec.containers + variables.templates[0].spec.?initContainers.orValue([])).filter(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + variables.revision && !c.image.endsWith('@' + variables.revision))
+        .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
+        variables.templates[size(variables.templates) - 1].spec.containers.filter(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !variables.templates[0].spec.containers.exists(c, c.name == name &&
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        .map(name, 'container ' + name + ' must go on using ' + g.repository) +
+        [variables.templates[0].spec.containers.exists(c,
+        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? '' : 'a container must use ' + g.repository])[0]).filter(fault, fault != '')
+    - name: refusal
+      expression: >-
+        variables.passes ? '' :
+        !variables.isOpen ? 'is closed' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ': ' + variables.why :
+        request.operation == 'DELETE' || size(variables.faults) == 0 ? '' :
+        'is open' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ', but ' + variables.faults[0]
+  validations:
+    - expression: variables.refusal == ''
+      reason: Forbidden
+      message: a Gate guards this workload, and does not allow the change
+      # The API server drops a message that is too long.
+      messageExpression: >-
+        variables.refusal == '' ? '' : 'gate/' + string(params.metadata.name) + ' ' +
+        (size(variables.refusal) > 1000 ? variables.refusal.substring(0, 1000) + '...' : variables.refusal)
+---
+# Refuses guards that the bindings above would not see.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-guarding
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: guarding
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    # Matches the old object or the new.
+    objectSelector:
+      matchExpressions:
+        - {key: gate.sh/guarding, operator: NotIn, values: ["true"]}
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [gates, clustergates]
+  matchConditions:
+    - name: has-guards
+      expression: size(object.spec.?guards.orValue([])) > 0
+  validations:
+    # A gate that got in without the label can still be promoted, overridden and finalized.
+    - expression: >-
+        dyn(object).metadata.?labels[?'gate.sh/guarding'].orValue('') == 'true' ||
+        request.operation == 'UPDATE' && dyn(oldObject).metadata.?labels[?'gate.sh/guarding'].orValue('') != 'true' &&
+        object.spec.?guards == oldObject.spec.?guards
+      message: 'spec.guards needs the label gate.sh/guarding: "true", without which the API server does not look at the gate'
+---
 # Makes a GateApproval name its true author.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -136,6 +370,84 @@ spec:
       reason: Forbidden
       message: "the gate cannot be locked while its override names someone else, since nothing has checked that: remove the override, or set it yourself"
 ---
+# Limits the right to patch Pods, which the controller has with --release-pods, to removing its own scheduling gates.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-pods
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: pods
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods]
+  matchConditions:
+    # The whole test is here, where it is cheapest: the API server converts both Pods again for each later stage.
+    - name: controller-does-more
+      expression: >-
+        request.userInfo.username == 'system:serviceaccount:gate-system:gate-controller' &&
+        !([dyn(object), dyn(oldObject)].all(pod,
+        pod.spec.all(key, key == 'schedulingGates' || dyn(object).spec[?key] == dyn(oldObject).spec[?key]) &&
+        pod.metadata.all(key, key in ['managedFields', 'generation'] || dyn(object).metadata[?key] == dyn(oldObject).metadata[?key])) &&
+        oldObject.spec.?schedulingGates.orValue([]).all(entry, entry in object.spec.?schedulingGates.orValue([]) ||
+        entry.name.startsWith('gate.sh/') || entry.name.startsWith('clustergate.gate.sh/')))
+  validations:
+    - expression: "false"
+      reason: Forbidden
+      message: the gate controller may change nothing of a Pod but to remove its own scheduling gates
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-cluster-guards
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: cluster-guards
+spec:
+  policyName: gate-controller-cluster-guards
+  validationActions: [Deny]
+  paramRef:
+    selector:
+      matchLabels:
+        gate.sh/guarding: "true"
+    parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-guards
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: guards
+spec:
+  policyName: gate-controller-guards
+  validationActions: [Deny]
+  paramRef:
+    selector:
+      matchLabels:
+        gate.sh/guarding: "true"
+    parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-guarding
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: guarding
+spec:
+  policyName: gate-controller-guarding
+  validationActions: [Deny]
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -158,4 +470,16 @@ metadata:
     gate.sh/policy: locks
 spec:
   policyName: gate-controller-locks
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-pods
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: pods
+spec:
+  policyName: gate-controller-pods
   validationActions: [Deny]

@@ -66,12 +66,15 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 		return own.invalid(err)
 	}
 	written := condition.ReadWritten(specJSON, specPath)
-	spec.Override = nil
+	guardsErr := checkGuards(spec.Guards)
+	spec.Override, spec.Guards = nil, nil // neither is a rule
 	fillEmptyValidators(&spec, written, specPath)
 	own.hash = hash(spec)
 	switch {
 	case len(unknown) > 0:
 		return own.invalid(unknownField("spec", unknown[0]))
+	case guardsErr != nil:
+		return own.invalid(guardsErr)
 	case spec.ClassName != "":
 		return own.awaitClass(&spec)
 	}
@@ -100,7 +103,9 @@ func (c *compilation) run(rulesJSON []byte) (p *Program) {
 	return c.Program
 }
 
-// fillEmptyValidators reads a "ready:" or a "passed:" with nothing after it as it was meant.
+// fillEmptyValidators reads a "ready:" or a "passed:" with nothing after it as it was meant. It also gives a
+// matchCondition its status, which stored hashes include. A default in the CRD would lie in an atomic list, and so
+// show as a difference for ever under server-side apply.
 func fillEmptyValidators(spec *v1alpha1.GateSpec, written condition.Written, root *field.Path) {
 	for i, target := range spec.Targets {
 		for j := range target.Validators {
@@ -110,6 +115,9 @@ func fillEmptyValidators(spec *v1alpha1.GateSpec, written condition.Written, roo
 			}
 			if written.Null(at.Child("passed")) {
 				target.Validators[j].Passed = &v1alpha1.Passed{}
+			}
+			if m := target.Validators[j].MatchCondition; m != nil && m.Status == "" && !written.EmptyText(at.Child("matchCondition", "status")) {
+				m.Status = "True"
 			}
 		}
 	}

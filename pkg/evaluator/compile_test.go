@@ -10,7 +10,7 @@ import (
 func TestAnUnknownFieldIsNotIgnored(t *testing.T) {
 	for spec, want := range map[string]string{
 		`targets: [{selector: {apiVersion: v1, kind: Pod, labelSelector: {matchExpression: [{key: a, operator: Exists, as: b}]}}}]`: "labelSelector.matchExpression[0].as:",
-		onPods(isReady) + `, guards: []`:                         "spec.guards: is not a field",
+		onPods(isReady) + `, fences: []`:                         "spec.fences: is not a field",
 		onPods(`{ready: {strictly: true}}`):                      "spec.targets[0].validators[0].ready.strictly:",
 		whenOnPods(`field: a, exists: true, within: 1h`):         "validators[0].when[0].within:",
 		onPods(isReady) + `, override: {state: Opened, only: a}`: "spec.override.only:",
@@ -52,6 +52,19 @@ func TestWarnings(t *testing.T) {
 		program := compile(spec)
 		if got := strings.Join(program.Warnings(), "\n"); program.Err() != nil || (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%s: got %q (%v), want %q", spec, got, program.Err(), want)
+		}
+	}
+}
+
+// The hashes are those of the first release, whose CRD filled the status in.
+func TestAMatchConditionHasOneHashWithOrWithoutItsStatus(t *testing.T) {
+	hashes := func(status string) string {
+		p := compile(`targets: [{selector: {apiVersion: v1, kind: Pod}, latch: true, validators: [{matchCondition: {type: Ready` + status + `}}]}]`)
+		return p.Hash() + " " + p.targets[0].latch
+	}
+	for status, want := range map[string]string{`, status: "True"`: "c44fe470ce6ced4c 2500faf2d3a77bb6", ``: "c44fe470ce6ced4c 2500faf2d3a77bb6", `, status: null`: "c44fe470ce6ced4c 2500faf2d3a77bb6", `, status: ""`: "4f43b9ae8b0db3b5 b1cd09f517538070"} {
+		if got := hashes(status); got != want {
+			t.Errorf("%q: got %s, want %s", status, got, want)
 		}
 	}
 }

@@ -49,6 +49,8 @@ type Input struct {
 	Approvals Approvals
 	// Locks is the policy that enforces them, for a program that IsLocked.
 	Locks Policy
+	// Guards is for a program that HasGuards.
+	Guards Guards
 	// ClassUnseen, if set, is the hold on the class, which may have changed since the program was made.
 	ClassUnseen *Problem
 	// Provisional leaves latches and outputs as they were, for evidence that has yet to be confirmed.
@@ -93,6 +95,9 @@ type Verdict struct {
 	Disproved bool
 	// Excused means that a target or a call counts as Pending, being in its grace period, or merely stale in a soak.
 	Excused bool
+	// Lenient means that a target counts as it does only because the gate is open: by its last result, or with a
+	// status that is merely stale.
+	Lenient bool
 	// FailureUnseen means that a query of failWhen has gone stale, so that a failure would not show.
 	FailureUnseen bool
 	// GracePeriods and Queries are for the status fields of those names.
@@ -172,7 +177,8 @@ func (p *Program) Evaluate(in Input) (verdict Verdict) {
 			// The panic's value could have anything that was read, so only its type is shown.
 			e.conclude(finding{result: truth.Unknown, blockers: []string{fmt.Sprintf("internal error (%T); please report it", r)}})
 		}
-		e.judgeLock()
+		e.verifyOverrides()
+		e.judgeEnforced()
 		e.applyRollback()
 		e.applyOverride()
 		e.verdict.Disproved = e.verdict.Disproved && e.verdict.Stalled

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -50,8 +47,8 @@ func (c *compilation) noteLabels(path fieldpath.Path) {
 	c.readsLabels = c.readsLabels || path.Touches("metadata", "labels") || path.Touches("metadata", "annotations")
 }
 
-// judgeLock says whether the lock is enforced, and so whether to believe the names in the override.
-func (e *evaluation) judgeLock() {
+// verifyOverrides says whether to believe the names in the override.
+func (e *evaluation) verifyOverrides() {
 	policy, before, v := e.in.Locks, &e.in.Previous, &e.verdict
 	for _, o := range e.overrides {
 		if o.by == "" {
@@ -63,19 +60,5 @@ func (e *evaluation) judgeLock() {
 			v.VerifiedOverrides = map[string]bool{}
 		}
 		v.VerifiedOverrides[o.hash] = verified || !seen && e.locked && policy.checked(e.in.Now)
-	}
-	enforced := func(status metav1.ConditionStatus, reason, message string) {
-		v.Enforced = &metav1.Condition{Type: v1alpha1.ConditionEnforced, Status: status, Reason: reason, Message: message}
-	}
-	switch last := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionEnforced); {
-	case !e.locked:
-	case policy.Problem != nil && policy.Problem.Hold != NotHeld && last != nil:
-		enforced(last.Status, last.Reason, last.Message)
-	case policy.Problem != nil:
-		enforced(metav1.ConditionUnknown, v1alpha1.ReasonEvaluationError, policy.Problem.Message)
-	case policy.Missing != "":
-		enforced(metav1.ConditionFalse, v1alpha1.ReasonPolicyMissing, "the lock stops nobody: "+policy.Missing)
-	default:
-		enforced(metav1.ConditionTrue, v1alpha1.ReasonPolicyInForce, "a policy enforces the lock")
 	}
 }

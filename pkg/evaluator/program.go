@@ -86,14 +86,18 @@ type identity struct {
 	overrides []override
 	className string
 	// class is nil until the program has been given one.
-	class  *v1alpha1.AppliedClass
-	locked bool
+	class             *v1alpha1.AppliedClass
+	locked, hasGuards bool
+	// guardsImages means that a guard names a repository.
+	guardsImages bool
 }
 
 func readIdentity(specJSON []byte) (own identity, err error) {
 	own.revision, err = readRevision(specJSON)
 	overrides, overrideErr := readOverrides(specJSON, own.revision)
 	own.overrides, own.className = overrides, gjson.GetBytes(specJSON, "className").Str
+	guards := gjson.GetBytes(specJSON, "guards")
+	own.hasGuards, own.guardsImages = guards.Get("0").Exists(), guards.Get("#(repository)").Exists()
 	return own, cmp.Or(overrideErr, err)
 }
 
@@ -103,7 +107,12 @@ func (own identity) invalid(err error) *Program { return &Program{identity: own,
 func (p *Program) Err() error { return p.err }
 
 // Warnings name what is legal in the spec, but almost surely not meant.
-func (p *Program) Warnings() []string { return slices.Clone(p.warnings) }
+func (p *Program) Warnings() []string {
+	if p.guardsImages && p.revision == "" {
+		return append(slices.Clone(p.warnings), "spec.guards: a repository must run the gate's revision, and spec.revision is not set")
+	}
+	return slices.Clone(p.warnings)
+}
 
 // Pacing is the spec's timing.
 func (p *Program) Pacing() Pacing { return p.pacing }

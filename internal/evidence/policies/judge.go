@@ -20,6 +20,9 @@ type Purpose string
 const (
 	Approvals Purpose = "approvals"
 	Locks     Purpose = "locks"
+
+	guards        Purpose = "guards"
+	clusterGuards Purpose = "cluster-guards"
 )
 
 const label = "gate.sh/policy"

@@ -1,4 +1,5 @@
-// Package policies knows whether the shipped admission policies are in force. It is the source for locked gates.
+// Package policies knows whether the shipped admission policies are in force. It is the source for gates
+// with guards or the lock.
 package policies
 
 import (
@@ -20,8 +21,9 @@ import (
 
 // Source implements evidence.Source. It uses the shared cache, since a typed informer cannot say that it is out of date.
 type Source struct {
-	// views are those of the Resources. They start with the first gate that needs them.
-	views func() [2]*informers.View
+	// views are those of the Resources. They and namespaces start with the first gate that needs them.
+	views      func() [2]*informers.View
+	namespaces func() *informers.View
 
 	mu        sync.Mutex
 	followers sets.Set[*Follower]
@@ -38,23 +40,41 @@ func New(cache *informers.Cache) *Source {
 		}
 		return views
 	})
-	cache.Subscribe(func(kind schema.GroupVersionKind, before, after *object.Object) {
-		if isOurs := func(o *object.Object) bool { return o != nil && o.Labels().Has(label) }; kind.Group == version.Group && (isOurs(before) || isOurs(after)) {
-			s.wake(kind, "")
-		}
-	}, s.wake)
+	s.namespaces = sync.OnceValue(func() *informers.View { return watchNamespaces(cache) })
+	cache.Subscribe(s.changed, s.reset)
 	return s
 }
 
-func (s *Source) wake(kind schema.GroupVersionKind, _ string) {
-	if kind != Resources[0].Kind && kind != Resources[1].Kind {
-		return
+func (s *Source) changed(kind schema.GroupVersionKind, before, after *object.Object) {
+	isOurs := func(o *object.Object) bool { return o != nil && o.Labels().Has(label) }
+	switch {
+	case kind.Group == version.Group && (isOurs(before) || isOurs(after)):
+		s.reset(kind, "")
+	case kind == Namespaces.Kind && OptsIn(before) != OptsIn(after):
+		name := cmp.Or(after, before).Name()
+		s.wake("a namespace has opted in to guards, or out", func(f *Follower) bool {
+			return f.purpose == clusterGuards || f.purpose == guards && f.gate.Key().Namespace == name
+		})
 	}
+}
+
+func (s *Source) reset(kind schema.GroupVersionKind, _ string) {
+	switch kind {
+	case Resources[0].Kind, Resources[1].Kind:
+		s.wake("an admission policy, or its watch, has changed", func(*Follower) bool { return true })
+	case Namespaces.Kind:
+		s.wake("the watch on namespaces has changed", func(f *Follower) bool { return f.purpose == guards || f.purpose == clusterGuards })
+	}
+}
+
+func (s *Source) wake(why string, concerns func(*Follower) bool) {
 	s.mu.Lock()
 	followers := s.followers.UnsortedList()
 	s.mu.Unlock()
 	for _, f := range followers {
-		f.gate.Wake(evidence.Cause{What: "an admission policy, or its watch, has changed", Bulk: true})
+		if concerns(f) {
+			f.gate.Wake(evidence.Cause{What: why, Bulk: true})
+		}
 	}
 }
 
@@ -108,20 +128,42 @@ func (f *Follower) Release() {
 	f.source.followers.Delete(f)
 }
 
-// lock is the binding of a locked gate.
-type lock struct{ *Follower }
+// binding has a follower for the lock, for the guards, or for both.
+type binding struct{ lock, guards *Follower }
 
 // Bind implements evidence.Source.
 func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
-	if !needs.Program.IsLocked() {
+	var b binding
+	if needs.Program.IsLocked() {
+		b.lock = s.Follow(needs.Gate, Locks)
+	}
+	if needs.Program.HasGuards() {
+		b.guards = s.Follow(needs.Gate, GuardsOf(needs.Gate.Key().Namespace))
+	}
+	if b == (binding{}) {
 		return nil
 	}
-	return lock{s.Follow(needs.Gate, Locks)}
+	return b
 }
 
-func (l lock) Read(in *evaluator.Input, _ []evidence.Cause) { in.Locks = l.Policy() }
+func (b binding) Read(in *evaluator.Input, _ []evidence.Cause) {
+	if b.lock != nil {
+		in.Locks = b.lock.Policy()
+	}
+	if b.guards != nil {
+		in.Guards = b.guards.guards()
+	}
+}
 
-// Confirm has nothing to do: no state depends on the lock.
-func (lock) Confirm(*evaluator.Input) bool { return true }
+// Confirm has nothing to do: no state depends on the lock or the guards.
+func (binding) Confirm(*evaluator.Input) bool { return true }
 
-func (lock) Follow(*evaluator.Verdict, time.Time, bool) evidence.Next { return evidence.Next{} }
+func (binding) Follow(*evaluator.Verdict, time.Time, bool) evidence.Next { return evidence.Next{} }
+
+func (b binding) Release() {
+	for _, f := range []*Follower{b.lock, b.guards} {
+		if f != nil {
+			f.Release()
+		}
+	}
+}

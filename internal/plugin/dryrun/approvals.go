@@ -9,7 +9,6 @@ import (
 	"gate.sh/controller/internal/evidence/policies"
 	"gate.sh/controller/internal/plugin/manifest"
 	"gate.sh/controller/pkg/evaluator"
-	"gate.sh/controller/pkg/object"
 )
 
 // ReadApprovals gives the gates their approvals, from the files and from the world, and what it tells of the policies. It
@@ -22,10 +21,7 @@ func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, wor
 	ledgers := map[shelf]*approvals.Ledger{}
 	for i := range gates {
 		g := &gates[i]
-		if g.Program.IsLocked() {
-			g.Locks, err = policyOf(ctx, world, policies.Locks)
-		}
-		if err != nil {
+		if err := readEnforcement(ctx, g, world); err != nil {
 			return false, err
 		} else if !g.Program.HasApprovals() {
 			continue
@@ -54,19 +50,4 @@ func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, wor
 		g.Approvals.Problem, g.Approvals.Policy = found.Problem, policy
 	}
 	return unchecked, nil
-}
-
-func policyOf(ctx context.Context, world World, purpose policies.Purpose) (evaluator.Policy, error) {
-	var objects [2][]*object.Object
-	for i, resource := range policies.Resources {
-		found, err := selectOwn(ctx, world, evaluator.Read{Kind: resource.Kind, Selector: purpose.Selector()}, "")
-		if err != nil || found.Problem != nil {
-			return evaluator.Policy{Problem: found.Problem}, err
-		}
-		objects[i] = found.Objects
-	}
-	if _, isFiles := world.(*Files); isFiles && len(objects[0]) == 0 {
-		return evaluator.Policy{Problem: &evaluator.Problem{Message: "the input does not say whether the policy is in force"}}, nil
-	}
-	return purpose.Judge(objects[0], objects[1]), nil
 }

@@ -23,9 +23,10 @@ type Gate struct {
 	Warnings []string
 	// UID is the document's, or the live gate's, or empty.
 	UID string
-	// Approvals and Locks are for the evaluator's input. They are empty until they have been read.
+	// Approvals, Locks and Guards are for the evaluator's input. They are empty until they have been read.
 	Approvals evaluator.Approvals
 	Locks     evaluator.Policy
+	Guards    evaluator.Guards
 }
 
 // Gates admits the gates among documents that have been placed. Its error has every fault found.

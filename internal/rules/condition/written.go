@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Written keeps what a v1alpha1.Scalar loses: which values of a spec are bare booleans, lists
-// or null. It is by the values' paths.
+// Written keeps what a v1alpha1.Scalar loses: which values of a spec are bare booleans, lists,
+// null or empty text. It is by the values' paths.
 type Written map[string]gjson.Result
 
 // ReadWritten reads the JSON of the rules at a path.
@@ -23,7 +23,7 @@ func ReadWritten(spec []byte, at *field.Path) Written {
 
 func (w Written) read(part gjson.Result, at *field.Path) {
 	switch {
-	case part.IsBool(), part.Type == gjson.Null, part.IsArray() && !part.Get("0").IsObject():
+	case part.IsBool(), part.Type == gjson.Null, part.Raw == `""`, part.IsArray() && !part.Get("0").IsObject():
 		w[at.String()] = part
 	case part.IsArray():
 		for i, item := range part.Array() {
@@ -42,6 +42,9 @@ func (w Written) Boolean(at *field.Path) bool { return len(w) > 0 && w[at.String
 
 // Null reports whether the key at a path is there, and left empty.
 func (w Written) Null(at *field.Path) bool { return len(w) > 0 && w[at.String()].Raw == "null" }
+
+// EmptyText reports whether the value at a path is "".
+func (w Written) EmptyText(at *field.Path) bool { return len(w) > 0 && w[at.String()].Raw == `""` }
 
 // List returns the items of the value at a path, or nil unless it is a list.
 func (w Written) List(at *field.Path) []gjson.Result {

@@ -94,3 +94,22 @@ subjects:
 {{- end }}
 {{- divf (mulf $number $unit 0.9) 1048576 | int64 }}MiB
 {{- end }}
+
+{{/* Both take the root and a purpose. The controller finds policies and bindings by the label. */}}
+{{- define "gate.policyMetadata" -}}
+metadata:
+  name: {{ (first .).Values.name }}-{{ last . }}
+  labels:
+    {{- include "gate.labels" (first .) | nindent 4 }}
+    gate.sh/policy: {{ last . }}
+{{- end }}
+
+{{/* The controller believes a binding only while its spec is as it was created. */}}
+{{- define "gate.policyBinding" -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+{{ include "gate.policyMetadata" . }}
+spec:
+  policyName: {{ (first .).Values.name }}-{{ last . }}
+  validationActions: [Deny]
+{{- end }}

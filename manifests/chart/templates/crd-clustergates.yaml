@@ -515,7 +515,7 @@ spec:
                 x-kubernetes-list-type: atomic
               className:
                 description: ClassName names the GateClass that has the gate's rules.
-                  It may then have only revision, params and override besides.
+                  It may then have only revision, params, override and guards besides.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -2491,6 +2491,54 @@ spec:
                       (has(self.cron) ? 1 : 0) + (has(self.dateRange) ? 1 : 0) + (has(self.approval)
                       ? 1 : 0) == 1'
                 maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              guards:
+                description: Guards name workloads that may not change while the gate
+                  is closed. They need the label gate.sh/guarding.
+                items:
+                  description: Guard names workloads that the API server refuses to
+                    create, delete or roll out unless the gate is open.
+                  properties:
+                    kind:
+                      description: Kind of the workloads. With nothing else, the guard
+                        covers all of that kind.
+                      enum:
+                      - Deployment
+                      - StatefulSet
+                      - DaemonSet
+                      - CronJob
+                      type: string
+                    matchLabels:
+                      additionalProperties:
+                        type: string
+                      description: MatchLabels covers the workloads that have these
+                        labels, before a change or after it.
+                      maxProperties: 16
+                      minProperties: 1
+                      type: object
+                    name:
+                      description: Name of one workload. It is not a template.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    repository:
+                      description: |-
+                        Repository is an image's name, as the workloads spell it. Containers that use it must run status.revision.
+                        Without name or matchLabels, the guard covers the workloads that use it.
+                      maxLength: 255
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an image's name with no tag or digest, such
+                          as registry.example.com/shop/api
+                        rule: self.matches('^([-A-Za-z0-9.]+(:[0-9]+)?/)?[a-z0-9]([-a-z0-9._/]*[a-z0-9])?$')
+                  required:
+                  - kind
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a guard has name or matchLabels, never both
+                    rule: '!has(self.name) || !has(self.matchLabels)'
+                maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
               operation:
@@ -5495,8 +5543,8 @@ spec:
                                   computed for an older generation of the object.
                                 type: boolean
                               status:
-                                default: "True"
                                 description: Status that the condition must have.
+                                  Left out, it is True.
                                 maxItems: 0
                                 maxLength: 4096
                                 maxProperties: 0
@@ -6981,7 +7029,8 @@ spec:
                 type: object
               conditions:
                 description: Conditions are Opened, Closed, Ready (the same as Opened),
-                  Stalled while it is true, and Enforced on a locked gate.
+                  Stalled while it is true, and Enforced on a gate with guards or
+                  the lock.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -5523,8 +5523,8 @@ spec:
                                       object.
                                     type: boolean
                                   status:
-                                    default: "True"
                                     description: Status that the condition must have.
+                                      Left out, it is True.
                                     maxItems: 0
                                     maxLength: 4096
                                     maxProperties: 0

@@ -27,6 +27,14 @@ rules:
   - apiGroups: [""]
     resources: [services{{ if .Values.rbac.tokenSecrets }}, secrets{{ end }}]
     verbs: [get]
+  {{- if .Values.controller.releasePods }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, patch]
+  - apiGroups: [gate.sh]
+    resources: [gates{{ if not $namespaces }}, clustergates{{ end }}]
+    verbs: [get]
+  {{- end }}
 ---
 # What gates can select.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -86,11 +94,11 @@ rules:
   - apiGroups: [gate.sh]
     resources: [gateclasses/status]
     verbs: [patch]
-  # To know whether approvals and locks are enforced.
+  # To know whether approvals, locks and guards are enforced.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [list, watch]
-  # For promql: the sources, and the labels that their namespaceSelector goes by.
+  # For promql: the sources, and the labels that their namespaceSelector goes by. Guards go by labels too.
   - apiGroups: [gate.sh]
     resources: [prometheussources]
     verbs: [list, watch]

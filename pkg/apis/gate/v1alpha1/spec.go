@@ -6,7 +6,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 //
 // +kubebuilder:validation:XValidation:rule="has(self.className) != (has(self.targets) && size(self.targets) > 0 || has(self.external) && size(self.external) > 0 || has(self.when) && size(self.when) > 0 || has(self.or) && size(self.or) > 0 || has(self.anyOf) && size(self.anyOf) > 0)",message="a gate needs at least one target, call or condition, or else a className, and never both"
 type GateSpec struct {
-	// ClassName names the GateClass that has the gate's rules. It may then have only revision, params and override besides.
+	// ClassName names the GateClass that has the gate's rules. It may then have only revision, params, override and guards besides.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -51,6 +51,11 @@ type GateSpec struct {
 	// Override sets the state by hand, whatever the rules say.
 	// +optional
 	Override *Override `json:"override,omitempty"`
+	// Guards name workloads that may not change while the gate is closed. They need the label gate.sh/guarding.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	Guards []Guard `json:"guards,omitempty"`
 	// Consolidation makes a closed gate wait until its rules have held for a while.
 	// +optional
 	// +kubebuilder:default={}

@@ -19,7 +19,7 @@ const (
 	ConditionClosed  = "Closed"
 	ConditionReady   = "Ready"
 	ConditionStalled = "Stalled"
-	// ConditionEnforced is on a locked gate, and says whether the policy for locks is in force.
+	// ConditionEnforced is on a gate with guards or the lock, and says whether the API server enforces them.
 	ConditionEnforced = "Enforced"
 )
 
@@ -43,6 +43,7 @@ const (
 const (
 	ReasonPolicyInForce = "PolicyInForce"
 	ReasonPolicyMissing = "PolicyMissing"
+	ReasonLabelMissing  = "LabelMissing"
 )
 
 // The reasons in status.targetConditions.
@@ -119,7 +120,7 @@ type GateStatus struct {
 	// Outputs are the values that spec.outputs have written.
 	// +optional
 	Outputs map[string]string `json:"outputs,omitempty"`
-	// Conditions are Opened, Closed, Ready (the same as Opened), Stalled while it is true, and Enforced on a locked gate.
+	// Conditions are Opened, Closed, Ready (the same as Opened), Stalled while it is true, and Enforced on a gate with guards or the lock.
 	// +optional
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

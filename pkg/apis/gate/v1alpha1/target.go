@@ -140,9 +140,8 @@ type MatchCondition struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=316
 	Type string `json:"type"`
-	// Status that the condition must have.
+	// Status that the condition must have. Left out, it is True.
 	// +optional
-	// +kubebuilder:default="True"
 	Status Scalar `json:"status,omitempty"`
 	// AllowStale accepts a condition that was computed for an older generation of the object.
 	// +optional

@@ -1,14 +1,9 @@
 {{- if (.Values.policies).install }}
 {{- $deployers := toJson (.Values.policies.deployers | default list) }}
-{{- /* The controller finds these by their label, and believes a binding only while its spec is as it was created. */ -}}
 # Makes a GateApproval name its true author.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ .Values.name }}-approvals
-  labels:
-    {{- include "gate.labels" . | nindent 4 }}
-    gate.sh/policy: approvals
+{{ include "gate.policyMetadata" (list . "approvals") }}
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -38,11 +33,7 @@ spec:
 # Enforces the label gate.sh/locked. It never sees a status write.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ .Values.name }}-locks
-  labels:
-    {{- include "gate.labels" . | nindent 4 }}
-    gate.sh/policy: locks
+{{ include "gate.policyMetadata" (list . "locks") }}
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -136,15 +127,6 @@ spec:
       message: "the gate cannot be locked while its override names someone else, since nothing has checked that: remove the override, or set it yourself"
 {{- range list "approvals" "locks" }}
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: {{ $.Values.name }}-{{ . }}
-  labels:
-    {{- include "gate.labels" $ | nindent 4 }}
-    gate.sh/policy: {{ . }}
-spec:
-  policyName: {{ $.Values.name }}-{{ . }}
-  validationActions: [Deny]
+{{ include "gate.policyBinding" (list $ .) }}
 {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-module gate.sh/controller/hack/tools/kube-controller-manager
+module gate.sh/controller/hack/tools/kubernetes
 
 go 1.26.0
 
@@ -37,7 +37,10 @@ replace (
 	k8s.io/sample-controller => k8s.io/sample-controller v0.34.3
 )
 
-tool k8s.io/kubernetes/cmd/kube-controller-manager
+tool (
+	k8s.io/kubernetes/cmd/kube-controller-manager
+	k8s.io/kubernetes/cmd/kube-scheduler
+)
 
 require (
 	cel.dev/expr v0.24.0 // indirect

@@ -1,0 +1,41 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+var PoliciesDir = filepath.Join(Root, "manifests", "policies")
+
+// Install applies the shipped kustomization to a Dedicated sandbox's cluster, with the components that are named.
+func (s *Sandbox) Install(components ...string) {
+	s.T.Helper()
+	dir := s.T.TempDir()
+	Must(s.T, os.CopyFS(dir, os.DirFS(filepath.Join(Root, "manifests"))))
+	file := filepath.Join(dir, "kustomization.yaml")
+	text, err := os.ReadFile(file)
+	Must(s.T, err)
+	Must(s.T, os.WriteFile(file, fmt.Appendf(text, "components: [%s]\n", strings.Join(components, ", ")), 0o600))
+	out, err := s.Kubectl(s.T.Context(), "apply", "--server-side", "--force-conflicts", "-k", dir).CombinedOutput()
+	Must(s.T, Expect(err == nil, "install: %v\n%s", err, out))
+}
+
+// StartInstalled runs a controller for the whole cluster, with only the rights that the install gives it.
+func (s *Sandbox) StartInstalled(flags ...string) *Controller {
+	s.T.Helper()
+	c := s.Launch(s.Account("gate-system", "gate-controller").OwnKubeconfig, nil, append(flags, "--namespaces=")...)
+	Eventually(s.T, c.Ready)
+	return c
+}
+
+// WaitForPolicies returns once what is created from now on counts as checked.
+func (s *Sandbox) WaitForPolicies() {
+	for created := range strings.FieldsSeq(s.RunKubectl("get", "-f", PoliciesDir, "-o", "jsonpath={.items[*].metadata.creationTimestamp}")) {
+		at, err := time.Parse(time.RFC3339, created)
+		Must(s.T, err)
+		time.Sleep(time.Until(at.Add(10 * time.Second))) // the rule is by the clock
+	}
+}

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+)
+
+// Standing is how a gate stands by this replica's own verdict, for those that wait for it. It never changes.
+type Standing struct {
+	// UID is empty if the gate does not exist.
+	UID        types.UID
+	Generation int64
+	// Open means that the stored status says so, and that the evidence has just been confirmed.
+	Open    bool
+	Message string
+	// Revisions are the present one, and those that the gate has passed.
+	Revisions []string
+	// Expires is when the passing of time alone may change the verdict, or zero.
+	Expires time.Time
+	// Fence is as in evidence.Needs.
+	Fence func() error
+}
+
+// Lasts reports whether the standing may still be acted on.
+func (s *Standing) Lasts(now time.Time) bool {
+	return (s.Expires.IsZero() || now.Before(s.Expires)) && s.Fence() == nil
+}
+
+// Standing is nil while the gate is neither closed nor surely open: when it is unjudged, held, or in a grace
+// period. Call it once the outcome's Write, if any, is stored.
+func (g *Gate) Standing(o *Outcome) *Standing {
+	stored := cmp.Or(o.Write, o.Previous())
+	opened := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionOpened)
+	if opened == nil || stored.ObservedGeneration != g.generation || stored.State == v1alpha1.Opened && !o.sure {
+		return nil
+	}
+	s := &Standing{UID: g.uid, Generation: g.generation, Open: stored.State == v1alpha1.Opened, Message: opened.Message, Expires: o.Why.Verdict.Expires, Fence: g.opts.Fence}
+	if gjson.Get(g.object.JSON(), "metadata.deletionTimestamp").Exists() {
+		s.Open, s.Message = false, "it is being deleted"
+	}
+	if stored.Revision != "" {
+		s.Revisions = append(s.Revisions, stored.Revision)
+	}
+	for _, passed := range stored.PassedRevisions {
+		s.Revisions = append(s.Revisions, passed.Revision)
+	}
+	return s
+}

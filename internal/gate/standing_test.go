@@ -1,0 +1,91 @@
+package gate
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/internal/testing/fixture"
+	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/object"
+)
+
+func TestStanding(t *testing.T) {
+	const (
+		spec    = onLamp + "revision: v1, "
+		unknown = "none"
+	)
+	for name, c := range map[string]struct {
+		// The script starts with the gate open, and awaited.
+		script func(*world)
+		want   string
+	}{
+		"open":                           {func(w *world) { w.see(lit) }, "true [v1 v1]"},
+		"closed":                         {func(w *world) { w.see(dark) }, "false [v1 v1]"},
+		"for the next revision":          {func(w *world) { w.edit(onLamp + "revision: v2") }, "true [v2 v2 v1]"},
+		"not on a status that was found": {func(w *world) { w.restart(loading) }, unknown},
+		"but on the verdict after it":    {func(w *world) { w.restart(loading); w.see(lit) }, "true [v1 v1]"},
+		"not before that is confirmed":   {func(w *world) { w.unconfirmed = true; w.restart(lit); w.pass(time.Minute) }, unknown},
+		"and then without a wake-up": {func(w *world) {
+			w.unconfirmed = true
+			w.restart(lit)
+			w.unconfirmed = false
+			w.pass(time.Second)
+		}, "true [v1 v1]"},
+		"not in a hold":         {func(w *world) { w.see(failing); w.pass(time.Minute) }, unknown},
+		"nor for an older spec": {func(w *world) { w.target = loading; w.edit(onLamp + "revision: v2") }, unknown},
+		"nor during a soak":     {func(w *world) { w.edit(spec + "consolidation: {for: 1h}") }, "false [v1 v1]"},
+		"an override needs no evidence": {func(w *world) {
+			w.unconfirmed, w.target = true, dark
+			w.edit(spec + "override: {state: Opened}")
+		}, "true [v1 v1]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, spec, func(w *world) {
+				w.see(lit)
+				w.opts.Awaited = func(types.NamespacedName) bool { return true }
+				c.script(w)
+				got := unknown
+				if s := w.gate.Standing(w.last); s != nil {
+					got = fmt.Sprint(s.Open, " ", s.Revisions)
+				}
+				fixture.Equal(t, "standing", got, c.want)
+			})
+		})
+	}
+}
+
+func TestNoStandingOnAStaleStatus(t *testing.T) {
+	widget := func(generation string) evaluator.Selection {
+		return evaluator.Selection{Objects: []*object.Object{fixture.Object(`{metadata: {name: a, generation: ` + generation + `}, status: {observedGeneration: 1, conditions: [{type: Ready, status: "True"}]}}`)}}
+	}
+	play(t, `targets: [{selector: {apiVersion: example.com/v1, kind: Widget}, validators: [{matchCondition: {type: Ready}}]}]`, func(w *world) {
+		w.opts.Awaited = func(types.NamespacedName) bool { return true }
+		w.see(widget("1"))
+		fixture.Equal(t, "open", w.gate.Standing(w.last).Open, true)
+		w.see(widget("2"))
+		fixture.Equal(t, "the state, and whether there is a standing", fmt.Sprint(w.status.State, " ", w.gate.Standing(w.last) != nil), "Opened false")
+	})
+}
+
+func TestAStandingEndsWithItsOverride(t *testing.T) {
+	play(t, onLamp+`override: {state: Opened, until: "2026-06-05T13:00:00Z"}`, func(w *world) {
+		w.opts.Awaited = func(types.NamespacedName) bool { return true }
+		w.see(dark)
+		s, end := w.gate.Standing(w.last), noon.Add(time.Hour)
+		fixture.Equal(t, "open, just before the end, and at it", []bool{s.Open, s.Lasts(end.Add(-time.Nanosecond)), s.Lasts(end)}, []bool{true, true, false})
+	})
+}
+
+func TestEditingGuardsRestartsNoSoak(t *testing.T) {
+	const spec = onLamp + "consolidation: {for: 1h}, "
+	play(t, spec, func(w *world) {
+		w.see(lit)
+		w.pass(40 * time.Minute)
+		w.edit(spec + "guards: [{kind: Deployment}]")
+		w.pass(20 * time.Minute)
+		fixture.Equal(t, "the last write", w.writes[len(w.writes)-1], "1h0m0s"+open)
+	})
+}

@@ -1,0 +1,37 @@
+package plugin
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/pager"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+)
+
+// waitingPods counts those that have a gate's scheduling gate, or none if the caller may not list them.
+func (c *cluster) waitingPods(ctx context.Context, key types.NamespacedName) (n int, err error) {
+	pods := c.client.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(key.Namespace)
+	entry := corev1.PodSchedulingGate{Name: v1alpha1.EntryFor(key.Namespace, key.Name)}
+	// From the API server's cache, which has an index for this selector.
+	unscheduled := metav1.ListOptions{FieldSelector: "spec.nodeName=", ResourceVersion: "0"}
+	err = pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return pods.List(ctx, o) }).
+		EachListItem(ctx, unscheduled, func(item runtime.Object) error {
+			var pod corev1.Pod
+			err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.(*unstructured.Unstructured).Object, &pod)
+			if pod.DeletionTimestamp == nil && slices.Contains(pod.Spec.SchedulingGates, entry) {
+				n++
+			}
+			return err
+		})
+	if apierrors.IsForbidden(err) {
+		return 0, nil
+	}
+	return n, err
+}

@@ -1,0 +1,59 @@
+package pods
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+)
+
+// maxEntries is how many of a Pod's entries are followed at a time. The rest move up as those are removed.
+const maxEntries = 16
+
+// gateOf returns the gate that a scheduling gate names, if it is one of ours.
+func gateOf(pod *corev1.Pod, entry corev1.PodSchedulingGate) (types.NamespacedName, bool) {
+	if name, ok := strings.CutPrefix(entry.Name, v1alpha1.GateEntryPrefix); ok {
+		return types.NamespacedName{Namespace: pod.Namespace, Name: name}, true
+	}
+	name, ok := strings.CutPrefix(entry.Name, v1alpha1.ClusterGateEntryPrefix)
+	return types.NamespacedName{Name: name}, ok
+}
+
+// gatesOf lists the gates that a cached Pod waits for. It takes nil.
+func gatesOf(pod *corev1.Pod) (gates []types.NamespacedName) {
+	if pod != nil {
+		for _, entry := range pod.Spec.SchedulingGates {
+			key, _ := gateOf(pod, entry)
+			gates = append(gates, key)
+		}
+	}
+	return gates
+}
+
+// slim returns what is cached of a Pod: who it is, our own entries, and the revision that it asks for.
+func slim(pod *corev1.Pod) *corev1.Pod {
+	kept := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion}}
+	if pod.DeletionTimestamp != nil {
+		return kept
+	}
+	for _, entry := range pod.Spec.SchedulingGates {
+		if _, ours := gateOf(pod, entry); ours && len(kept.Spec.SchedulingGates) < maxEntries {
+			kept.Spec.SchedulingGates = append(kept.Spec.SchedulingGates, entry)
+		}
+	}
+	if revision, asks := pod.Annotations[v1alpha1.RevisionAnnotation]; asks && len(kept.Spec.SchedulingGates) > 0 {
+		const longerThanAny = 256
+		kept.Annotations = map[string]string{v1alpha1.RevisionAnnotation: strings.Clone(revision[:min(len(revision), longerThanAny)])}
+	}
+	return kept
+}
+
+// acceptsRevision reports whether a Pod is content with a gate that has these revisions.
+func acceptsRevision(pod *corev1.Pod, revisions []string) bool {
+	revision, asks := pod.Annotations[v1alpha1.RevisionAnnotation]
+	return !asks || slices.Contains(revisions, revision)
+}
