@@ -6,20 +6,21 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS = -X gate.sh/controller/internal/version.Version=$(VERSION)
 TEST_TIMEOUT ?= 45m
 E2E ?= ./internal/testing/testenv ./e2e/...
+E2E_OLDEST ?= ./e2e/gates ./e2e/enforce ./e2e/teams
 IMAGE ?= gate-controller:dev
 DIST ?= dist
 RELEASE = --out='$(DIST)' --version='$(VERSION)' --platforms='$(PLATFORMS)' $(RELEASE_FLAGS)
-SUITES ?= 5000 10000 50000 pods schema hostile shared-queries own-queries classes approvals history
+SUITES ?= 5000 10000 50000 pods schema hostile shared-queries own-queries classes approvals history guards release
 CHAOS_SEED ?= 1
 CHAOS_FAULTS ?= 100
 
 # An assignment of its own, so that a failed set-up stops the recipe.
 WITH_ASSETS := KUBEBUILDER_ASSETS=$$(hack/assets.sh); export KUBEBUILDER_ASSETS;
 
-.PHONY: help build image dist generate check-generated lint test test-unit test-e2e chaos bench bench-failover demo playground bin/demo
+.PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-integrations chaos bench bench-failover demo playground bin/demo
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -49,6 +50,13 @@ test-unit: ## Run the tests that need no control plane
 # Go's test cache cannot see the programs that these start, hence -count=1. Each package fills the machine, hence -p 1.
 test-e2e: ## Run the tests that need one (E2E, E2E_FLAGS)
 	$(WITH_ASSETS) go run -race ./e2e/harness/share go test -race -timeout $(TEST_TIMEOUT) -count=1 -p 1 $(E2E_FLAGS) $(E2E)
+
+# Argo CD cannot keep its metrics to loopback, so it gets a network with nothing else, and all downloads come first.
+test-integrations: ## Run the real Argo CD, Flux's libraries, upgrades by Helm, and the core tests on the oldest Kubernetes (Linux, conda)
+	go mod download
+	for tool in argocd flux helm helm3 prometheus redis-server; do hack/tool.sh $$tool >/dev/null; done
+	$(WITH_ASSETS) go run -race ./e2e/harness/offline go test -race -tags integrations -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/integrations
+	KUBEBUILDER_ASSETS=$$(hack/assets.sh oldest); KUBEBUILDER_ASSETS=$$KUBEBUILDER_ASSETS $(MAKE) test-e2e E2E='$(E2E_OLDEST)'
 
 chaos: ## Check replicas under random faults against a model (CHAOS_SEED, CHAOS_FAULTS)
 	$(WITH_ASSETS) CHAOS_SEED='$(CHAOS_SEED)' CHAOS_FAULTS='$(CHAOS_FAULTS)' go test -v -timeout 0 -count=1 -run '^TestChaos$$' ./e2e/chaos

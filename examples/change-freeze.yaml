@@ -1,3 +1,4 @@
+# A policy of your own, with a gate as its parameter. guards/change-freeze.yaml needs none.
 # Refuses changes to workloads while the ClusterGate is closed, in namespaces that opt in:
 #   kubectl label namespace shop gate.sh/change-freeze=enforced
 apiVersion: gate.sh/v1alpha1

@@ -28,7 +28,7 @@ helm=$(hack/tool.sh helm)
 render() {
   local file=$1 resources
   shift
-  resources=$("$helm" template gate-controller manifests/chart --namespace gate-system --set crds.install=false "$@")
+  resources=$("$helm" template gate-controller manifests/chart --namespace gate-system --kube-version 1.31.0 --set crds.install=false "$@")
   {
     echo "# Generated from the chart by \`make generate\`. Do not edit."
     grep -v -e '^# Source: ' -e '^$' <<<"$resources"

@@ -285,9 +285,7 @@ spec:
     spec:
       serviceAccountName: gate-controller
       securityContext:
-        runAsGroup: 65532
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:

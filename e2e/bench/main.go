@@ -8,8 +8,10 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,6 +31,16 @@ type options struct {
 	soak time.Duration
 }
 
+// namedSuites are all but those that are a number of gates.
+var namedSuites = map[string]func(*bench){
+	"pods": (*bench).pods, "schema": (*bench).schema, "hostile": (*bench).hostile,
+	"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
+	"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
+	"guards": (*bench).guards, "release": (*bench).release,
+}
+
+func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(namedSuites)), ", ") }
+
 func main() {
 	log.SetFlags(log.Ltime)
 	var o options
@@ -41,7 +53,7 @@ func main() {
 	flag.DurationVar(&o.soak, "soak", time.Hour, "How long the gates of the suite soak do.")
 	timeout := flag.Duration("timeout", 2*time.Hour, "When to give up.")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] SUITE...\nA suite is a number of gates, pods, schema, hostile, shared-queries, own-queries, soak, classes, approvals or history.")
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] SUITE...\nA suite is a number of gates, or one of", suiteNames())
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -56,16 +68,12 @@ func main() {
 }
 
 func run(ctx context.Context, o options, names []string) error {
-	suites := map[string]func(*bench){
-		"pods": (*bench).pods, "schema": (*bench).schema, "hostile": (*bench).hostile,
-		"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
-		"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
-	}
+	suites := maps.Clone(namedSuites)
 	for _, name := range names {
 		if n, err := strconv.Atoi(name); err == nil && n >= 500 && n <= maxGates {
 			suites[name] = func(b *bench) { b.gates(n) }
 		} else if suites[name] == nil {
-			return fmt.Errorf("suite %q is not pods, schema, hostile, shared-queries, own-queries, soak, classes, approvals, history, or a number of gates from 500 to %d", name, maxGates)
+			return fmt.Errorf("suite %q is not %s, or a number of gates from 500 to %d", name, suiteNames(), maxGates)
 		}
 	}
 	if len(strings.Fields(o.controller)) == 0 {

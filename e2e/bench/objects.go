@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/evidence/policies"
 	"gate.sh/controller/pkg/informers"
 )
 
@@ -23,6 +24,7 @@ var (
 	configMaps    = resource("", "v1", "ConfigMap", true)
 	accounts      = resource("", "v1", "ServiceAccount", true)
 	pods          = resource("", "v1", "Pod", true)
+	deployments   = resource("apps", "v1", "Deployment", true)
 	roles         = resource("rbac.authorization.k8s.io", "v1", "Role", true)
 	roleBindings  = resource("rbac.authorization.k8s.io", "v1", "RoleBinding", true)
 	gates         = resource("gate.sh", "v1alpha1", "Gate", true)
@@ -30,6 +32,8 @@ var (
 	sources       = resource("gate.sh", "v1alpha1", "PrometheusSource", false)
 	gateClasses   = resource("gate.sh", "v1alpha1", "GateClass", false)
 	gateApprovals = resource("gate.sh", "v1alpha1", "GateApproval", true)
+
+	admissionPolicies, admissionBindings = policies.Resources[0], policies.Resources[1]
 )
 
 func named(namespace, name string) types.NamespacedName {

@@ -256,6 +256,9 @@ func TestEveryExampleAndEveryGateInTheManualApplies(t *testing.T) {
 			s := cluster.Sandbox(t)
 			for _, manifest := range manifests {
 				u := s.Parse(manifest)
+				if strings.HasSuffix(u.GroupVersionKind().Group, ".fluxcd.io") {
+					continue // the integration tests have Flux's own CRDs
+				}
 				if namespace := u.GetNamespace(); namespace != "" {
 					s.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: ` + namespace + `}}`)
 				}

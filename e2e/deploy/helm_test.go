@@ -1,24 +1,19 @@
 package deploy
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	. "gate.sh/controller/e2e/harness"
-	"gate.sh/controller/internal/testing/testenv"
 )
 
 func TestHelmWaitsForTheGateInAChart(t *testing.T) {
 	s := Shared(t)
-	path, err := exec.CommandContext(t.Context(), filepath.Join(Root, "hack", "tool.sh"), "helm").Output()
-	Must(t, err)
-	home := t.TempDir()
 	helm := func(verb string, flags ...string) Waiter {
 		// Helm's own timeout outlasts the test's patience, so an error from it is never a timeout.
 		args := []string{verb, "shop", filepath.Join(Root, "examples", "helm-chart"), "--namespace=" + s.NS, "--timeout=1h", "--debug"}
-		return s.StartWaiter(testenv.Command{Path: strings.TrimSpace(string(path)), Args: append(args, flags...), Env: []string{"KUBECONFIG=" + s.Kubeconfig, "HOME=" + home}})
+		return s.StartWaiter(Helm4.Command(t, s.Kubeconfig, append(args, flags...)...))
 	}
 	assertBlocked := func(w Waiter, version string) {
 		t.Helper()
@@ -64,4 +59,35 @@ func TestHelmWaitsForTheGateInAChart(t *testing.T) {
 	// The other strategies pay no heed to a gate, even a stalled one.
 	helm("upgrade", "--wait=legacy", "--set=schemaVersion=44").Exits(0)
 	helm("upgrade", "--set=schemaVersion=45").Exits(0)
+}
+
+func TestTheHookHoldsARelease(t *testing.T) {
+	t.Parallel()
+	for _, helm := range []Helm{Helm3, Helm4} {
+		t.Run(string(helm), func(t *testing.T) {
+			s := Shared(t)
+			chart := Chart(t, RecipeText(t, "pipelines/helm-hook"), `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {release: "{{ .Release.Revision }}"}}`)
+			light := s.Lamp("lamp", Dark)
+			g := s.Gate("release", Targets(`{selector: {apiVersion: v1, kind: ConfigMap, name: lamp}, validators: [`+IsLit+`], failWhen: [{field: data.state, equals: broken}]}`))
+			assertReleased := func(want string) {
+				t.Helper()
+				AssertEqual(t, "the release", s.RunKubectl("get", "configmap/settings", "--ignore-not-found", "-o=jsonpath={.data.release}"), want)
+			}
+			for _, round := range []struct {
+				lamp, before, after string
+				code                int
+			}{{Lit, "", "1", 0}, {"broken", "1", "1", 1}, {Lit, "1", "3", 0}} {
+				light.Set(Dark)
+				g.WaitNotMet()
+				release := s.StartWaiter(helm.Command(t, s.Kubeconfig, "upgrade", "--install", "shop", chart, "--namespace="+s.NS, "--timeout=1h"))
+				job := s.RunJob("wait-hook")
+				job.Says(`found "dark"`)
+				assertReleased(round.before)
+				light.Set(round.lamp)
+				job.Finish()
+				release.Exits(round.code)
+				assertReleased(round.after)
+			}
+		})
+	}
 }

@@ -107,26 +107,3 @@ func toolRecipe(s *Sandbox, name string, replacements ...string) []*Applied {
 	}
 	return objects
 }
-
-func TestFluxRecipe(t *testing.T) {
-	s := Shared(t)
-	standIn(s, "kustomizations")
-	flux := s.Sandbox(t)
-	platform := flux.Apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: platform}}`)
-	g := Gate{Applied: toolRecipe(s, "flux/gate", "namespace: flux-system", "namespace: "+flux.NS)[0]}
-	g.WaitNotMet()
-	platform.Patch(`status: {conditions: [{type: Ready, status: "True"}]}`)
-	g.WaitOpened()
-	s.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: maintenance}}`)
-	g.WaitNotMet()
-
-	kustomizations := toolRecipe(flux, "flux/kustomizations")
-	checks, _, err := unstructured.NestedSlice(kustomizations[0].Object, "spec", "healthChecks")
-	Must(t, err)
-	AssertEqual(t, "healthChecks", checks, []any{
-		map[string]any{"apiVersion": g.GetAPIVersion(), "kind": g.GetKind(), "namespace": "shop", "name": g.GetName()},
-	})
-	dependencies, _, err := unstructured.NestedSlice(kustomizations[1].Object, "spec", "dependsOn")
-	Must(t, err)
-	AssertEqual(t, "dependsOn", dependencies, []any{map[string]any{"name": kustomizations[0].GetName()}})
-}

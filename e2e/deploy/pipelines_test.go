@@ -29,6 +29,7 @@ func stepCommand(s *Sandbox, example string) []string {
 			continue
 		}
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "step"}, Spec: workload.Spec.Template.Spec}
+		AssertEqual(s.T, "a fixed user, which OpenShift refuses", strings.Contains(manifest, "runAsUser"), false)
 		_, err := s.Client.CoreV1().Pods(s.NS).Create(s.T.Context(), pod, metav1.CreateOptions{})
 		Must(s.T, err)
 		AssertEqual(s.T, "the Pod's account", pod.Spec.ServiceAccountName, stepAccounts[example])

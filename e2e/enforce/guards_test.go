@@ -1,8 +1,6 @@
 package enforce
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -178,10 +176,7 @@ func testKubectl(n guarded) {
 }
 
 func testHelm(n guarded) {
-	chart := n.T.TempDir()
-	Must(n.T, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-	Must(n.T, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: api, version: 1.0.0}"), 0o600))
-	Must(n.T, os.WriteFile(filepath.Join(chart, "templates", "api.yaml"), []byte("# a workload\n"+api("api=$R:{{ .Values.tag }}")), 0o600))
+	chart := Chart(n.T, api("api=$R:{{ .Values.tag }}"))
 	for _, helm := range []Helm{Helm3, Helm4} {
 		n := newGuarded(n.T, n.Plane)
 		upgrade := func(tag, want string) {

@@ -2,9 +2,11 @@ package gates
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	. "gate.sh/controller/e2e/harness"
+	"gate.sh/controller/internal/testing/testenv"
 )
 
 func TestGateFollowsAnObjectByName(t *testing.T) {
@@ -154,4 +156,25 @@ func TestGateNeverSelectsItself(t *testing.T) {
 	s.Lamp("a", Lit)
 	s.Gate("other", OnLamp("a"))
 	all.WaitTarget("Target1", "ConditionMet", "1 object(s) found")
+}
+
+func TestASelectionThatTakesSeveralPages(t *testing.T) {
+	s := Isolated(t, Heavy)
+	lamps := s.CreateMany(1001, s.Parse(LampManifest("lamp", Lit)))
+	last := Lamp{Applied: lamps[len(lamps)-1]}
+	last.Set(Dark)
+	proxy := s.Proxy()
+	server, err := s.Client.Discovery().ServerVersion()
+	Must(t, err)
+	if server.Minor != "31" {
+		// As that release does, which cannot stream a list.
+		proxy.Fail(func(r testenv.Request) bool { return r.Query.Has("sendInitialEvents") }, http.StatusUnprocessableEntity)
+	}
+	s.Start(proxy)
+	g := s.Gate("g", On(AllLamps, IsLit))
+	g.WaitTarget("Target1", "ConditionNotMet", last.GetName(), "1000/1001")
+	WaitRequests(t, proxy, func(r testenv.Request) bool { return AboutConfigMaps(r) && r.Query.Has("continue") }, 2)
+	last.Set(Lit)
+	g.WaitOpened()
+	g.AssertStates(Closed, Opened)
 }

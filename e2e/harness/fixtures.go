@@ -61,19 +61,26 @@ const TheWidget = `{apiVersion: e2e.example/v1, kind: Widget, name: widget}`
 // GadgetCRD installs the kind Gadget in a group that belongs to this sandbox alone.
 func (s *Sandbox) GadgetCRD() *Applied {
 	s.T.Helper()
-	return s.Apply(`
+	return s.StandIn("$NS.example/v1", "Gadget", "gadgets")
+}
+
+// StandIn installs a CRD that has a namespaced kind's names, and an open schema.
+func (s *Sandbox) StandIn(apiVersion, kind, plural string) *Applied {
+	s.T.Helper()
+	group, version, _ := strings.Cut(apiVersion, "/")
+	return s.Apply(fmt.Sprintf(`
 		apiVersion: apiextensions.k8s.io/v1
 		kind: CustomResourceDefinition
-		metadata: {name: gadgets.$NS.example}
+		metadata: {name: %[4]s.%[1]s}
 		spec:
-		  group: $NS.example
+		  group: %[1]s
 		  scope: Namespaced
-		  names: {kind: Gadget, plural: gadgets}
+		  names: {kind: %[3]s, plural: %[4]s}
 		  versions:
-		    - name: v1
+		    - name: %[2]s
 		      served: true
 		      storage: true
-		      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`)
+		      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`, group, version, kind, plural))
 }
 
 // Gadget creates what TheGadget selects, in the given namespace, as soon as the kind is served.

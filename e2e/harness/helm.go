@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"gate.sh/controller/internal/testing/testenv"
 )
@@ -35,4 +37,16 @@ func (h Helm) Run(t *testing.T, kubeconfig string, args ...string) (string, erro
 	cmd.Env = append(os.Environ(), command.Env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
+}
+
+// Chart makes one with these templates, and returns its folder.
+func Chart(t *testing.T, templates ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	text := "# Helm would take what starts with a brace for JSON.\n" + leadingTabs.ReplaceAllString(strings.Join(templates, "\n---\n# Likewise.\n"), "")
+	Must(t, os.CopyFS(dir, fstest.MapFS{
+		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: test, version: 1.0.0}")},
+		"templates/all.yaml": {Data: []byte(text)},
+	}))
+	return dir
 }

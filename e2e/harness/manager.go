@@ -1,10 +1,16 @@
 package harness
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"gate.sh/controller/internal/testing/testenv"
 )
@@ -38,4 +44,28 @@ func (s *Sandbox) startComponent(program string, flags ...string) {
 		"--kubeconfig="+s.Kubeconfig, "--leader-elect=false", "--bind-address=127.0.0.1", "--secure-port=0")})
 	Must(t, err)
 	t.Cleanup(func() { Must(t, component.Kill()) })
+}
+
+// PlayRollouts does the part of the Deployments' controller and of the kubelet in a namespace, until stop is
+// called or the test ends.
+func (s *Sandbox) PlayRollouts(namespace string) (stop func()) {
+	ctx, cancel := context.WithCancel(s.T.Context())
+	deployments := s.Client.AppsV1().Deployments(namespace)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			list, err := deployments.List(ctx, metav1.ListOptions{})
+			for i := 0; err == nil && i < len(list.Items); i++ {
+				if d, status := &list.Items[i], &list.Items[i].Status; status.ObservedGeneration != d.Generation {
+					status.ObservedGeneration, status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas = d.Generation, 1, 1, 1, 1
+					status.Conditions = []appsv1.DeploymentCondition{{Type: "Available", Status: "True"}, {Type: "Progressing", Status: "True", Reason: "NewReplicaSetAvailable"}}
+					_, _ = deployments.UpdateStatus(ctx, d, metav1.UpdateOptions{}) // the next round tries again
+				}
+			}
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }

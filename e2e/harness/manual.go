@@ -29,7 +29,7 @@ func StartScript(s *Sandbox, dir, script string, env ...string) Waiter {
 	path := strings.Join([]string{BinDir, s.Assets, os.Getenv("PATH")}, string(os.PathListSeparator))
 	return s.StartWaiter(testenv.Command{
 		Path: "bash", Args: []string{"-ec", `cd "$0"` + "\n" + script, dir},
-		Env: append([]string{"PATH=" + path, "KUBECACHEDIR=" + filepath.Join(dir, "cache")}, env...),
+		Env: append([]string{"PATH=" + path, "KUBECACHEDIR=" + s.T.TempDir()}, env...),
 	})
 }
 

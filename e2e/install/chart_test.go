@@ -13,7 +13,7 @@ import (
 
 func renderChart(t *testing.T, values ...string) (string, error) {
 	t.Helper()
-	args := []string{"template", installName, installChart, "--set=crds.install=false"}
+	args := []string{"template", installName, installChart, "--set=crds.install=false", "--kube-version=1.31.0"}
 	for _, value := range values {
 		args = append(args, "--set="+value)
 	}
@@ -59,5 +59,15 @@ func TestInstallRefusesBadValues(t *testing.T) {
 		out, err := renderChart(t, value)
 		Must(t, Expect(err != nil, "the chart took %s", value))
 		AssertContains(t, out, want)
+	}
+}
+
+func TestTheChartRefusesAnOldKubernetes(t *testing.T) {
+	t.Parallel()
+	for _, helm := range []Helm{Helm3, Helm4} {
+		for version, want := range map[string]string{"1.30.14": "kubeVersion", "v1.31.4-eks-2d5f260": "kind: Deployment"} {
+			out, _ := helm.Run(t, os.DevNull, "template", installChart, "--set=crds.install=false", "--kube-version="+version)
+			AssertContains(t, out, want)
+		}
 	}
 }

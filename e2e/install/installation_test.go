@@ -1,9 +1,7 @@
 package install
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,15 +37,7 @@ func emptyCluster(t *testing.T) installation {
 // runHelm runs Helm in the product's namespace. Rendering needs no kubeconfig.
 func runHelm(t *testing.T, kubeconfig string, args ...string) (string, error) {
 	t.Helper()
-	path, err := exec.CommandContext(t.Context(), filepath.Join(Root, "hack", "tool.sh"), "helm").Output()
-	Must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), 3*Patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, strings.TrimSpace(string(path)), append(args, "--namespace="+installNamespace)...)
-	home := t.TempDir()
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
-	out, err := cmd.CombinedOutput()
-	return string(out), err
+	return Helm4.Run(t, kubeconfig, append(args, "--namespace="+installNamespace)...)
 }
 
 func (i installation) helm(args ...string) {
@@ -83,6 +73,7 @@ func (i installation) secret(name string) map[string][]byte {
 func (i installation) assertRestricted() {
 	i.T.Helper()
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: installName}, Spec: i.deployment().Spec.Template.Spec}
+	AssertEqual(i.T, "the user, which OpenShift must be left to pick", pod.Spec.SecurityContext.RunAsUser, nil)
 	pods, dryRun := i.Client.CoreV1().Pods(installNamespace), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	_, err := pods.Create(i.T.Context(), pod, dryRun)
 	Must(i.T, err)

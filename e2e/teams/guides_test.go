@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	. "gate.sh/controller/e2e/harness"
 )
 
@@ -48,19 +45,6 @@ func (r *readers) writeClasses(days string) {
 	Must(r.T, os.WriteFile(filepath.Join(r.dir, "examples/teams/classes.yaml"), []byte(classes), 0o600))
 }
 
-// rollOut does the part of the Deployment's controller and of the kubelet, until the test ends.
-func (r *readers) rollOut() {
-	deployments := r.Client.AppsV1().Deployments("shop-staging")
-	for ctx := r.T.Context(); ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-		if d, err := deployments.Get(ctx, "api", metav1.GetOptions{}); err == nil && d.Status.ObservedGeneration != d.Generation {
-			s := &d.Status
-			s.ObservedGeneration, s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas = d.Generation, 1, 1, 1, 1
-			s.Conditions = []appsv1.DeploymentCondition{{Type: "Available", Status: "True"}, {Type: "Progressing", Status: "True", Reason: "NewReplicaSetAvailable"}}
-			_, _ = deployments.UpdateStatus(ctx, d, metav1.UpdateOptions{}) // the next round tries again
-		}
-	}
-}
-
 func TestTheGuides(t *testing.T) {
 	const platform, team, onCall = "the platform team", "the product team", "whoever is on call"
 	c := newCompany(t, CallsToLoopback)
@@ -69,7 +53,7 @@ func TestTheGuides(t *testing.T) {
 	r.writeClasses("in: [Mon, Tue, Wed, Thu, Fri, Sat, Sun]")
 	_, prometheus := c.Exporting([]string{`errors:ratio5m{version="v2.0.0"} 0.001`, `errors:ratio5m{version="v2.1.0"} 0.002`})
 	c.Apply(`{apiVersion: gate.sh/v1alpha1, kind: PrometheusSource, metadata: {name: default}, spec: {namespaceSelector: {}, url: "` + prometheus.URL() + `"}}`)
-	go r.rollOut()
+	c.PlayRollouts("shop-staging")
 	production := func() Gate { return ExistingGate(c.Sandbox, "shop", "api") }
 
 	r.next(platform, "classes.yaml", 0)
@@ -81,6 +65,7 @@ func TestTheGuides(t *testing.T) {
 	r.next("each of two approvers", "approve", 0, "Revision v2.0.0 of Gate shop/api is approved by sre-")
 	r.next(team, "wait", 0)
 	waiter.Exits(0)
+	r.next(team, "set image", 1, "gate/api is open for revision v2.0.0, but container api must run that revision")
 	r.next(team, "gate open", 2, "takes the RBAC verb override on gates.gate.sh, as in the role gate-overrider")
 
 	r.next(team, "promote api v2.1.0", 0)

@@ -4,6 +4,8 @@ apiVersion: gate.sh/v1alpha1
 kind: Gate
 metadata:
   name: backend-deployed
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
 spec:
   targets:
     - name: Backend

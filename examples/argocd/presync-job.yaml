@@ -62,5 +62,4 @@ spec:
             capabilities: {drop: [ALL]}
             readOnlyRootFilesystem: true
             runAsNonRoot: true
-            runAsUser: 65532
             seccompProfile: {type: RuntimeDefault}

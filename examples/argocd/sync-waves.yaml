@@ -1,9 +1,12 @@
 # Argo CD applies wave 0, the default, only once the gate in wave -1 is open.
 # Needs the health check in manifests/argocd.
+# The guard stops the syncs that leave the gate out, if the namespace has the label gate.sh/guards=enforced.
 apiVersion: gate.sh/v1alpha1
 kind: Gate
 metadata:
   name: database-credentials
+  labels:
+    gate.sh/guarding: "true"
   annotations:
     argocd.argoproj.io/sync-wave: "-1"
 spec:
@@ -11,6 +14,8 @@ spec:
     # Made by something outside this Application, such as a database operator.
     - name: Credentials
       selector: {apiVersion: v1, kind: Secret, name: database}
+  guards:
+    - {kind: Deployment, name: orders}
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -11,9 +11,15 @@ spec:
   prune: true
   # Flux notices that an open gate has closed only when it next reconciles.
   interval: 1m
-  timeout: 5m
-  healthChecks:
-    - {apiVersion: gate.sh/v1alpha1, kind: Gate, namespace: shop, name: shop-may-deploy}
+  retryInterval: 30s
+  timeout: 30s
+  wait: true
+  # A closed gate fails the check at once, rather than keeping one of Flux's workers until the timeout.
+  healthCheckExprs:
+    - apiVersion: gate.sh/v1alpha1
+      kind: Gate
+      current: status.state == 'Opened'
+      failed: status.state == 'Closed'
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -27,3 +33,5 @@ spec:
   targetNamespace: shop
   prune: true
   interval: 10m
+  # For when a guard refuses the change.
+  retryInterval: 1m

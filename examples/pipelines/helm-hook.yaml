@@ -48,7 +48,6 @@ spec:
       serviceAccountName: wait-hook
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: wait

@@ -36,7 +36,6 @@ spec:
       serviceAccountName: shop
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile: {type: RuntimeDefault}
       initContainers:
         - name: wait

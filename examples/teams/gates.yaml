@@ -8,7 +8,8 @@ spec:
 ---
 apiVersion: gate.sh/v1alpha1
 kind: Gate
-metadata: {name: api, namespace: shop, labels: {gate.sh/locked: "true"}}
+metadata: {name: api, namespace: shop, labels: {gate.sh/locked: "true", gate.sh/guarding: "true"}}
 spec:
   className: production
   revision: v2.0.0
+  guards: [{kind: Deployment, repository: registry.example.com/shop/api}]

@@ -72,7 +72,8 @@ func connectFor(flags *genericclioptions.ConfigFlags, arg string) (*cluster, typ
 	return c, key, err
 }
 
-const fieldManager = "kubectl-gate"
+// fieldManager does not start with kubectl, since Flux undoes the changes of all that do.
+const fieldManager = "gate-plugin"
 
 var errOldCRDs = errors.New("the cluster's CRDs are too old for this: upgrade them, and the controller")
 

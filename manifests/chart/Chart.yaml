@@ -4,3 +4,5 @@ description: Opens and closes Gates and ClusterGates as the objects that they se
 type: application
 version: 0.1.0
 appVersion: dev
+# The -0 admits versions such as v1.31.4-eks.
+kubeVersion: ">= 1.31.0-0"

@@ -56,6 +56,8 @@ crds:
 policies:
   # The admission policies without which no approval counts, and no lock or guard is enforced.
   install: true
+  # Those for guards have each API server cache all gates. Leave them out if no gate has guards.
+  guards: true
   # Accounts that have every verb, but may change no more of a locked gate than a team may.
   deployers:
     - system:serviceaccount:argocd:argocd-application-controller
@@ -91,6 +93,8 @@ metrics:
     interval: 30s
     # Used if metrics are secure. Left empty, the certificate is not verified.
     tlsConfig: {}
+    # Likewise: a Secret whose key "token" may get /metrics. If empty, the chart makes an account that may do no more.
+    tokenSecret: ""
 
 probes:
   port: 8081
@@ -122,10 +126,9 @@ podDisruptionBudget:
 topologyKeys:
   - kubernetes.io/hostname
   - topology.kubernetes.io/zone
+# The image names its user. OpenShift picks another, and refuses a runAsUser outside the namespace's range.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 priorityClassName: ""

@@ -8,6 +8,9 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: gate-controller
+    # Leaves the Service to the chart's ServiceMonitor, if that is enabled.
+    matchExpressions:
+      - {key: gate.sh/own-monitor, operator: DoesNotExist}
   endpoints:
     - port: metrics
       interval: 30s

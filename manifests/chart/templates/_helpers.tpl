@@ -31,7 +31,7 @@ whose output a made-up token would change each time.
 {{- kindIs "string" $rules | ternary $rules (toYaml $rules) }}
 {{- end }}
 
-{{/* Binds the ClusterRole or Role .role to the controller: in .namespace, or else everywhere. */}}
+{{/* Binds the ClusterRole or Role .role to .account, or else the controller: in .namespace, or else everywhere. */}}
 {{- define "gate.binding" -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
@@ -48,7 +48,7 @@ roleRef:
   name: {{ .root.Values.name }}-{{ .role }}
 subjects:
   - kind: ServiceAccount
-    name: {{ .root.Values.name }}
+    name: {{ .account | default .root.Values.name }}
     namespace: {{ quote .root.Release.Namespace }}
 {{- end }}
 

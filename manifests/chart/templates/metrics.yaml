@@ -1,3 +1,4 @@
+{{- $monitor := .Values.metrics.serviceMonitor -}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -6,18 +7,21 @@ metadata:
   labels:
     {{- include "gate.labels" . | nindent 4 }}
     app.kubernetes.io/component: metrics
+    {{- if $monitor.enabled }}
+    # Keeps the ServiceMonitor of manifests/monitoring from scraping it too.
+    gate.sh/own-monitor: "true"
+    {{- end }}
 spec:
   selector:
     {{- include "gate.labels" . | nindent 4 }}
   ports:
     - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
-{{- $monitor := .Values.metrics.serviceMonitor }}
 {{- if $monitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  name: {{ .Values.name }}
+  name: {{ .Values.name }}-metrics
   namespace: {{ quote .Release.Namespace }}
   labels:
     {{- merge (include "gate.labels" . | fromYaml) $monitor.labels | toYaml | nindent 4 }}
@@ -34,8 +38,33 @@ spec:
       honorLabels: true
       {{- if .Values.metrics.secure }}
       scheme: https
-      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      authorization:
+        credentials: {name: {{ $monitor.tokenSecret | default (printf "%s-scraper" .Values.name) | quote }}, key: token}
       tlsConfig:
         {{- $monitor.tlsConfig | default (dict "insecureSkipVerify" true) | toYaml | nindent 8 }}
       {{- end }}
+{{- if and .Values.metrics.secure (not $monitor.tokenSecret) }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Values.name }}-scraper
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "gate.labels" . | nindent 4 }}
+---
+# The control plane fills it in.
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: {{ .Values.name }}-scraper
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "gate.labels" . | nindent 4 }}
+  annotations:
+    kubernetes.io/service-account.name: {{ .Values.name }}-scraper
+---
+{{ include "gate.binding" (dict "root" . "role" "metrics-reader" "account" (printf "%s-scraper" .Values.name)) }}
+{{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if (.Values.policies).install }}
+{{- if and (.Values.policies).install .Values.policies.guards }}
 {{- /* CEL that is needed twice, since matchConditions cannot use variables. g is a guard, w a workload and c a container. */}}
 {{- $template := "(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template" }}
 {{- $uses := "(c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))" }}
