@@ -28,21 +28,36 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [cronjobs]
   matchConditions:
-    - name: is-guarded
+    # A gate that agrees is done with here, since the API server converts the workload again for each later stage.
+    - name: disagrees
       expression: >-
         has(params.spec.guards) && params.spec.guards.exists(g,
         g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
         has(g.name) ? w.metadata.name == g.name :
         has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
         !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
-        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))))
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))) && !(
+        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('') &&
+        params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp) &&
+        (!has(g.repository) || request.operation == 'DELETE' || size(
+        [[object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)].map(t, [params.spec.?revision.orValue('')].map(revision,
+        (revision == '' ? ['it has no revision for ' + g.repository + ' to run'] : []) +
+        (t[0].spec.containers + t[0].spec.?initContainers.orValue([])).filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + revision && !c.image.endsWith('@' + revision))
+        .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
+        t[size(t) - 1].spec.containers.filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !t[0].spec.containers.exists(c, c.name == name && (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        .map(name, 'container ' + name + ' must go on using ' + g.repository) +
+        (t[0].spec.containers.exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? [] : ['a container must use ' + g.repository]))[0])[0]) == 0)))
   variables:
-    # The new Pod template and the old, of those that exist.
     - name: templates
       expression: >-
         [object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)
     - name: metadata
       expression: variables.templates.map(template, template.?metadata.orValue({}))
+    # What needs no open gate.
     - name: passes
       expression: >-
         request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) || has(oldObject.metadata.deletionTimestamp) :
@@ -51,54 +66,43 @@ spec:
         metadata.all(key, key == 'annotations' || variables.metadata[0][?key] == variables.metadata[1][?key]) &&
         metadata.?annotations.orValue({}).all(key, key == 'kubectl.kubernetes.io/restartedAt' ||
         variables.metadata[0].?annotations[?key] == variables.metadata[1].?annotations[?key]))
-    - name: revision
-      expression: params.spec.?revision.orValue('')
-    - name: isJudged
-      expression: >-
-        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
-        params.status.?revision.orValue('') == variables.revision
-    - name: isOpen
-      expression: variables.isJudged && params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)
     - name: why
       expression: >-
         has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
-        !variables.isJudged ? 'the controller has not judged its present spec yet' :
+        !(params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('')) ? 'the controller has not judged its present spec yet' :
         params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
-    # What is wrong with the images, for each guard that names a repository.
-    - name: faults
+    - name: revision
+      expression: "params.spec.?revision.orValue('') == '' ? '' : ' for revision ' + params.spec.?revision.orValue('')"
+    - name: refusal
       expression: >-
-        params.spec.guards.filter(g, has(g.repository) &&
+        !(params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('') &&
+        params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp))
+        ? 'is closed' + variables.revision + ': ' + variables.why
+        : 'is open' + variables.revision + ', but ' + params.spec.guards.filter(g, has(g.repository) &&
         g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
         has(g.name) ? w.metadata.name == g.name :
         has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
         !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
         (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))))).map(g,
-        variables.revision == '' ? 'it has no revision for ' + g.repository + ' to run' : (
-        (variables.templates[0].spec.containers + variables.templates[0].spec.?initContainers.orValue([])).filter(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
-        c.image != g.repository + ':' + variables.revision && !c.image.endsWith('@' + variables.revision))
+        [[object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)].map(t, [params.spec.?revision.orValue('')].map(revision,
+        (revision == '' ? ['it has no revision for ' + g.repository + ' to run'] : []) +
+        (t[0].spec.containers + t[0].spec.?initContainers.orValue([])).filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + revision && !c.image.endsWith('@' + revision))
         .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
-        variables.templates[size(variables.templates) - 1].spec.containers.filter(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
-        .map(c, string(c.name)).filter(name, !variables.templates[0].spec.containers.exists(c, c.name == name &&
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        t[size(t) - 1].spec.containers.filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !t[0].spec.containers.exists(c, c.name == name && (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
         .map(name, 'container ' + name + ' must go on using ' + g.repository) +
-        [variables.templates[0].spec.containers.exists(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
-        ? '' : 'a container must use ' + g.repository])[0]).filter(fault, fault != '')
-    - name: refusal
-      expression: >-
-        variables.passes ? '' :
-        !variables.isOpen ? 'is closed' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ': ' + variables.why :
-        request.operation == 'DELETE' || size(variables.faults) == 0 ? '' :
-        'is open' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ', but ' + variables.faults[0]
+        (t[0].spec.containers.exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? [] : ['a container must use ' + g.repository]))[0])[0]).filter(faults, size(faults) > 0)[0][0]
   validations:
-    - expression: variables.refusal == ''
+    - expression: variables.passes
       reason: Forbidden
       message: a ClusterGate guards this workload, and does not allow the change
       # The API server drops a message that is too long.
       messageExpression: >-
-        variables.refusal == '' ? '' : 'clustergate/' + string(params.metadata.name) + ' ' +
+        variables.passes ? '' : 'clustergate/' + string(params.metadata.name) + ' ' +
         (size(variables.refusal) > 1000 ? variables.refusal.substring(0, 1000) + '...' : variables.refusal)
 ---
 # Enforces the guards of Gates. It runs once for each that is labelled.
@@ -129,21 +133,36 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [cronjobs]
   matchConditions:
-    - name: is-guarded
+    # A gate that agrees is done with here, since the API server converts the workload again for each later stage.
+    - name: disagrees
       expression: >-
         has(params.spec.guards) && params.spec.guards.exists(g,
         g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
         has(g.name) ? w.metadata.name == g.name :
         has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
         !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
-        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))))
+        (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))))) && !(
+        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('') &&
+        params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp) &&
+        (!has(g.repository) || request.operation == 'DELETE' || size(
+        [[object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)].map(t, [params.spec.?revision.orValue('')].map(revision,
+        (revision == '' ? ['it has no revision for ' + g.repository + ' to run'] : []) +
+        (t[0].spec.containers + t[0].spec.?initContainers.orValue([])).filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + revision && !c.image.endsWith('@' + revision))
+        .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
+        t[size(t) - 1].spec.containers.filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !t[0].spec.containers.exists(c, c.name == name && (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        .map(name, 'container ' + name + ' must go on using ' + g.repository) +
+        (t[0].spec.containers.exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? [] : ['a container must use ' + g.repository]))[0])[0]) == 0)))
   variables:
-    # The new Pod template and the old, of those that exist.
     - name: templates
       expression: >-
         [object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)
     - name: metadata
       expression: variables.templates.map(template, template.?metadata.orValue({}))
+    # What needs no open gate.
     - name: passes
       expression: >-
         request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) || has(oldObject.metadata.deletionTimestamp) :
@@ -152,54 +171,43 @@ spec:
         metadata.all(key, key == 'annotations' || variables.metadata[0][?key] == variables.metadata[1][?key]) &&
         metadata.?annotations.orValue({}).all(key, key == 'kubectl.kubernetes.io/restartedAt' ||
         variables.metadata[0].?annotations[?key] == variables.metadata[1].?annotations[?key]))
-    - name: revision
-      expression: params.spec.?revision.orValue('')
-    - name: isJudged
-      expression: >-
-        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
-        params.status.?revision.orValue('') == variables.revision
-    - name: isOpen
-      expression: variables.isJudged && params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)
     - name: why
       expression: >-
         has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
-        !variables.isJudged ? 'the controller has not judged its present spec yet' :
+        !(params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('')) ? 'the controller has not judged its present spec yet' :
         params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
-    # What is wrong with the images, for each guard that names a repository.
-    - name: faults
+    - name: revision
+      expression: "params.spec.?revision.orValue('') == '' ? '' : ' for revision ' + params.spec.?revision.orValue('')"
+    - name: refusal
       expression: >-
-        params.spec.guards.filter(g, has(g.repository) &&
+        !(params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
+        params.status.?revision.orValue('') == params.spec.?revision.orValue('') &&
+        params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp))
+        ? 'is closed' + variables.revision + ': ' + variables.why
+        : 'is open' + variables.revision + ', but ' + params.spec.guards.filter(g, has(g.repository) &&
         g.kind == request.kind.kind && [object, oldObject].exists(w, w != null && (
         has(g.name) ? w.metadata.name == g.name :
         has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :
         !has(g.repository) || [(request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template.spec].exists(pod,
         (pod.containers + pod.?initContainers.orValue([])).exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))))).map(g,
-        variables.revision == '' ? 'it has no revision for ' + g.repository + ' to run' : (
-        (variables.templates[0].spec.containers + variables.templates[0].spec.?initContainers.orValue([])).filter(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
-        c.image != g.repository + ':' + variables.revision && !c.image.endsWith('@' + variables.revision))
+        [[object, oldObject].filter(w, w != null).map(w, (request.kind.kind == 'CronJob' ? dyn(w).spec.jobTemplate : dyn(w)).spec.template)].map(t, [params.spec.?revision.orValue('')].map(revision,
+        (revision == '' ? ['it has no revision for ' + g.repository + ' to run'] : []) +
+        (t[0].spec.containers + t[0].spec.?initContainers.orValue([])).filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)) &&
+        c.image != g.repository + ':' + revision && !c.image.endsWith('@' + revision))
         .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
-        variables.templates[size(variables.templates) - 1].spec.containers.filter(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
-        .map(c, string(c.name)).filter(name, !variables.templates[0].spec.containers.exists(c, c.name == name &&
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
+        t[size(t) - 1].spec.containers.filter(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        .map(c, string(c.name)).filter(name, !t[0].spec.containers.exists(c, c.name == name && (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository))))
         .map(name, 'container ' + name + ' must go on using ' + g.repository) +
-        [variables.templates[0].spec.containers.exists(c,
-        (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
-        ? '' : 'a container must use ' + g.repository])[0]).filter(fault, fault != '')
-    - name: refusal
-      expression: >-
-        variables.passes ? '' :
-        !variables.isOpen ? 'is closed' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ': ' + variables.why :
-        request.operation == 'DELETE' || size(variables.faults) == 0 ? '' :
-        'is open' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ', but ' + variables.faults[0]
+        (t[0].spec.containers.exists(c, (c.image == g.repository || c.image.startsWith(g.repository + '@') || c.image.startsWith(g.repository + ':') && c.image.lastIndexOf('/') < size(g.repository)))
+        ? [] : ['a container must use ' + g.repository]))[0])[0]).filter(faults, size(faults) > 0)[0][0]
   validations:
-    - expression: variables.refusal == ''
+    - expression: variables.passes
       reason: Forbidden
       message: a Gate guards this workload, and does not allow the change
       # The API server drops a message that is too long.
       messageExpression: >-
-        variables.refusal == '' ? '' : 'gate/' + string(params.metadata.name) + ' ' +
+        variables.passes ? '' : 'gate/' + string(params.metadata.name) + ' ' +
         (size(variables.refusal) > 1000 ? variables.refusal.substring(0, 1000) + '...' : variables.refusal)
 ---
 # Refuses guards that the bindings above would not see.

@@ -8,6 +8,22 @@
   "has(g.matchLabels) ? g.matchLabels.all(key, w.metadata.?labels[?key] == optional.of(g.matchLabels[key])) :"
   (printf "!has(g.repository) || [%s.spec].exists(pod," $template)
   (printf "(pod.containers + pod.?initContainers.orValue([])).exists(c, %s))))" $uses) | join "\n" }}
+{{- $templates := printf "[object, oldObject].filter(w, w != null).map(w, %s)" $template }}
+{{- $revision := "params.spec.?revision.orValue('')" }}
+{{- $isJudged := printf "params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&\nparams.status.?revision.orValue('') == %s" $revision }}
+{{- $isOpen := printf "%s &&\nparams.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)" $isJudged }}
+{{- /* What is wrong with the images for g's repository, as a list. t is the new Pod template, and then the old if there is one. */}}
+{{- $faults := list
+  (printf "[%s].map(t, [%s].map(revision," $templates $revision)
+  "(revision == '' ? ['it has no revision for ' + g.repository + ' to run'] : []) +"
+  (printf "(t[0].spec.containers + t[0].spec.?initContainers.orValue([])).filter(c, %s &&" $uses)
+  "c.image != g.repository + ':' + revision && !c.image.endsWith('@' + revision))"
+  ".map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +"
+  (printf "t[size(t) - 1].spec.containers.filter(c, %s)" $uses)
+  (printf ".map(c, string(c.name)).filter(name, !t[0].spec.containers.exists(c, c.name == name && %s))" $uses)
+  ".map(name, 'container ' + name + ' must go on using ' + g.repository) +"
+  (printf "(t[0].spec.containers.exists(c, %s)" $uses)
+  "? [] : ['a container must use ' + g.repository]))[0])[0]" | join "\n" }}
 {{- range $purpose, $kind := dict "guards" "Gate" "cluster-guards" "ClusterGate" }}
 ---
 # Enforces the guards of {{ $kind }}s. It runs once for each that is labelled.
@@ -33,17 +49,21 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [cronjobs]
   matchConditions:
-    - name: is-guarded
+    # A gate that agrees is done with here, since the API server converts the workload again for each later stage.
+    - name: disagrees
       expression: >-
         has(params.spec.guards) && params.spec.guards.exists(g,
-        {{- nindent 8 $covers }})
+        {{- nindent 8 $covers }} && !(
+        {{- nindent 8 $isOpen }} &&
+        (!has(g.repository) || request.operation == 'DELETE' || size(
+        {{- nindent 8 $faults }}) == 0)))
   variables:
-    # The new Pod template and the old, of those that exist.
     - name: templates
       expression: >-
-        [object, oldObject].filter(w, w != null).map(w, {{ $template }})
+        {{ $templates }}
     - name: metadata
       expression: variables.templates.map(template, template.?metadata.orValue({}))
+    # What needs no open gate.
     - name: passes
       expression: >-
         request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) || has(oldObject.metadata.deletionTimestamp) :
@@ -52,50 +72,27 @@ spec:
         metadata.all(key, key == 'annotations' || variables.metadata[0][?key] == variables.metadata[1][?key]) &&
         metadata.?annotations.orValue({}).all(key, key == 'kubectl.kubernetes.io/restartedAt' ||
         variables.metadata[0].?annotations[?key] == variables.metadata[1].?annotations[?key]))
-    - name: revision
-      expression: params.spec.?revision.orValue('')
-    - name: isJudged
-      expression: >-
-        params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
-        params.status.?revision.orValue('') == variables.revision
-    - name: isOpen
-      expression: variables.isJudged && params.status.?state.orValue('') == 'Opened' && !has(dyn(params).metadata.deletionTimestamp)
     - name: why
       expression: >-
         has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
-        !variables.isJudged ? 'the controller has not judged its present spec yet' :
+        !({{ indent 8 $isJudged | trim }}) ? 'the controller has not judged its present spec yet' :
         params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
-    # What is wrong with the images, for each guard that names a repository.
-    - name: faults
-      expression: >-
-        params.spec.guards.filter(g, has(g.repository) &&
-        {{- nindent 8 $covers }}).map(g,
-        variables.revision == '' ? 'it has no revision for ' + g.repository + ' to run' : (
-        (variables.templates[0].spec.containers + variables.templates[0].spec.?initContainers.orValue([])).filter(c,
-        {{ $uses }} &&
-        c.image != g.repository + ':' + variables.revision && !c.image.endsWith('@' + variables.revision))
-        .map(c, 'container ' + string(c.name) + ' must run that revision, not ' + string(c.image)) +
-        variables.templates[size(variables.templates) - 1].spec.containers.filter(c,
-        {{ $uses }})
-        .map(c, string(c.name)).filter(name, !variables.templates[0].spec.containers.exists(c, c.name == name &&
-        {{ $uses }}))
-        .map(name, 'container ' + name + ' must go on using ' + g.repository) +
-        [variables.templates[0].spec.containers.exists(c,
-        {{ $uses }})
-        ? '' : 'a container must use ' + g.repository])[0]).filter(fault, fault != '')
+    - name: revision
+      expression: "{{ $revision }} == '' ? '' : ' for revision ' + {{ $revision }}"
     - name: refusal
       expression: >-
-        variables.passes ? '' :
-        !variables.isOpen ? 'is closed' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ': ' + variables.why :
-        request.operation == 'DELETE' || size(variables.faults) == 0 ? '' :
-        'is open' + (variables.revision == '' ? '' : ' for revision ' + variables.revision) + ', but ' + variables.faults[0]
+        !({{ indent 8 $isOpen | trim }})
+        ? 'is closed' + variables.revision + ': ' + variables.why
+        : 'is open' + variables.revision + ', but ' + params.spec.guards.filter(g, has(g.repository) &&
+        {{- nindent 8 $covers }}).map(g,
+        {{- nindent 8 $faults }}).filter(faults, size(faults) > 0)[0][0]
   validations:
-    - expression: variables.refusal == ''
+    - expression: variables.passes
       reason: Forbidden
       message: a {{ $kind }} guards this workload, and does not allow the change
       # The API server drops a message that is too long.
       messageExpression: >-
-        variables.refusal == '' ? '' : '{{ lower $kind }}/' + string(params.metadata.name) + ' ' +
+        variables.passes ? '' : '{{ lower $kind }}/' + string(params.metadata.name) + ' ' +
         (size(variables.refusal) > 1000 ? variables.refusal.substring(0, 1000) + '...' : variables.refusal)
 ---
 {{ include "gate.policyBinding" (list $ $purpose) }}
