@@ -63,7 +63,7 @@ func waitEvents(s *Sandbox, want ...string) {
 // flushPods returns once a Pod that came after all others has been released.
 func flushPods(s *Sandbox) {
 	s.T.Helper()
-	other := s.Plane.Sandbox(s.T)
+	other := s.Sandbox(s.T)
 	other.Gate("marker", always)
 	other.Apply(pod("name: marker", "gate.sh/marker"))
 	waitPods(other, "bound")
@@ -89,7 +89,7 @@ func TestPodsWaitForGates(t *testing.T) {
 			"--leader-election-lease-duration=6s", "--leader-election-renew-deadline=4s", "--leader-election-retry-period=500ms")
 	}
 	c := replica()
-	part := func(name string, run func(*Sandbox)) { t.Run(name, func(t *testing.T) { run(s.Plane.Sandbox(t)) }) }
+	part := func(name string, run func(*Sandbox)) { t.Run(name, func(t *testing.T) { run(s.Sandbox(t)) }) }
 
 	part("each entry goes when its own gate opens", func(s *Sandbox) {
 		cluster := "clustergate.gate.sh/" + s.NS + "-freeze"

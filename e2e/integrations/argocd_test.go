@@ -35,7 +35,7 @@ func TestArgoCD(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			run(s.Plane.Sandbox(t))
+			run(s.Sandbox(t))
 		})
 	}
 }
@@ -127,7 +127,7 @@ func testPreSyncJob(s *Sandbox) {
 
 // slowApp is Progressing until its lamp is lit. Its gate is in the wave of all else, so that its syncs do not wait.
 func slowApp(s *Sandbox, name string) (app, Lamp, func(version int) []string) {
-	s = s.Plane.Sandbox(s.T)
+	s = s.Sandbox(s.T)
 	light := s.Lamp("lamp", Dark)
 	manifests := func(version int) []string {
 		return []string{s.GateText("health", Targets(`{selector: {apiVersion: v1, kind: ConfigMap, name: lamp}, validators: [`+IsLit+`],

@@ -93,12 +93,12 @@ func TestFlux(t *testing.T) {
 		"the HelmRelease":                         testHelmRelease,
 		"a guarding gate must be applied earlier": testFluxAndGuards,
 	} {
-		t.Run(name, func(t *testing.T) { run(s.Plane.Sandbox(t)) })
+		t.Run(name, func(t *testing.T) { run(s.Sandbox(t)) })
 	}
 }
 
 func testKustomizations(s *Sandbox) {
-	t, system := s.T, s.Plane.Sandbox(s.T)
+	t, system := s.T, s.Sandbox(s.T)
 	system.Admin().Does("apply --validate=strict -f -", RecipeText(t, "flux/kustomizations"))
 	var checks []kustomize.CustomHealthCheck
 	Must(t, json.Unmarshal([]byte(system.Admin().Does("get kustomization/shop-gates -o jsonpath={.spec.healthCheckExprs}")), &checks))

@@ -51,6 +51,7 @@ func TestEvalOfReleases(t *testing.T) {
 		"a revision that is a number":         {gate("g", `revision: 1.10, `+never, ""), "", 2, "spec.revision: must be text: put it in quotes"},
 		"in an override too":                  {gate("g", `override: {state: Opened, revision: 2}, `+never, ""), "", 2, "spec.override.revision: must be text"},
 		"an override's that is left empty":    {gate("g", `override: {state: Opened, revision: }, `+never, ""), "", 2, "spec.override.revision: is left empty"},
+		"a guard's repository left empty":     {gate("g", `guards: [{kind: Deployment, name: a, repository: }], `+never, ""), "", 2, "spec.guards[0].repository: is left empty"},
 		"passed left empty":                   {gate("g", strings.Replace(onStaging, "passed: {}", "passed: ", 1), ""), "", 2, "write passed: {}"},
 		"what a gate of the input has passed": {gate("api", onStaging, "") + gate("api-staging", `revision: v2, `+never, `passedRevisions: [{revision: v1}]`), "", 1, "Gate default/api: Opened"},
 		"a rollback": {gate("g", `revision: v1, allowRollback: {for: 1d}, `+never, `revision: v2, passedRevisions: [{revision: v2}, {revision: v1}]`),

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// narrowing matches the keys without which a gate opens on less: a target takes more objects, say, or checks less of them.
-var narrowing = regexp.MustCompile(`^spec\.(rules\.)?(targets\[\d+\]\.(selector\..*|validators.*)|override\.revision|consolidation\.for|(when|or|anyOf)\[\d+\]\.approval\..*|parameters\[\d+\]\.(enum|pattern))$`)
+// narrowing matches the keys without which a gate asks for less: a target takes more objects, say, or checks less of them.
+var narrowing = regexp.MustCompile(`^spec\.(rules\.)?(targets\[\d+\]\.(selector\..*|validators.*)|guards(\[\d+\]\.repository)?|override\.revision|consolidation\.for|(when|or|anyOf)\[\d+\]\.approval\..*|parameters\[\d+\]\.(enum|pattern))$`)
 
 var takesBraces = regexp.MustCompile(`\]\.(ready|passed)$`)
 
