@@ -229,3 +229,27 @@ func TestAPatchMissesAnotherPodOfTheSameName(t *testing.T) {
 	waitEvents(s, `Gate release is open, but is not at revision "v2" and has not passed it`)
 	waitPods(s, "gate.sh/release")
 }
+
+func TestNoPodIsReleasedOnTheStatusOfAGateFurtherUp(t *testing.T) {
+	s := Isolated(t)
+	light := s.Lamp("lamp", Lit)
+	s.Gate("up", OnLamp("lamp"))
+	down := s.Gate("down", On(`{apiVersion: gate.sh/v1alpha1, kind: Gate, name: up}`, `{ready: {}}`))
+	first := s.Start(s.Proxy())
+	down.WaitOpened()
+	Must(t, first.ShutDown())
+	light.Set(Dark)
+	s.Apply(pod("name: a", "gate.sh/down"))
+	s.Apply(pod("name: b", "gate.sh/marker"))
+
+	proxy := s.Proxy()
+	resume := proxy.Stall(AboutConfigMaps)
+	s.Start(proxy, "--release-pods")
+	s.Gate("marker", always)
+	waitPods(s, "gate.sh/down", "")
+	resume()
+	down.WaitNotMet()
+	waitPods(s, "gate.sh/down", "")
+	light.Set(Lit)
+	waitPods(s, "", "")
+}

@@ -88,12 +88,12 @@ type Class interface {
 	Release()
 }
 
-// handoverLag is how far behind the previous owner's caches ours are assumed able to be.
-const handoverLag = 10 * time.Second
+// HandoverLag is how far behind the previous owner's caches ours are assumed able to be.
+const HandoverLag = 10 * time.Second
 
 // JustTakenOver reports whether a gate's last owner may have seen more than this replica has.
 func JustTakenOver(in *evaluator.Input, ownedSince time.Time) bool {
-	return in.Now.Sub(ownedSince) <= handoverLag && in.Previous.State != ""
+	return in.Now.Sub(ownedSince) <= HandoverLag && in.Previous.State != ""
 }
 
 // Held is an error that says nothing of the evidence: the API server did not give what it takes to get that.

@@ -28,11 +28,6 @@ func commits(in *evaluator.Input, v *evaluator.Verdict) bool {
 	return opens(in, v) || v.Call != nil || adds(in.Previous.LatchedTargets, v.Latched) || adds(in.Previous.Outputs, v.Outputs)
 }
 
-// releases reports whether a verdict, once confirmed, would let go of something that waits for the gate.
-func (g *Gate) releases(v *evaluator.Verdict) bool {
-	return v.Result == truth.True && !v.Lenient && v.Override == "" && g.opts.Awaited != nil && g.opts.Awaited(g.key)
-}
-
 func adds(before, after map[string]string) bool {
 	for name, text := range after {
 		if old, had := before[name]; !had || old != text {

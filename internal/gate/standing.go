@@ -2,13 +2,17 @@ package gate
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/truth"
 )
 
 // Standing is how a gate stands by this replica's own verdict, for those that wait for it. It never changes.
@@ -30,6 +34,25 @@ type Standing struct {
 // Lasts reports whether the standing may still be acted on.
 func (s *Standing) Lasts(now time.Time) bool {
 	return (s.Expires.IsZero() || now.Before(s.Expires)) && s.Fence() == nil
+}
+
+// releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
+func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
+	if v := &o.Why.Verdict; v.Result != truth.True || v.Override != "" || g.opts.Awaited == nil || !g.opts.Awaited(g.key) {
+		return false
+	}
+	// After a restart the status of another gate is as it was found, until that has been judged afresh.
+	isGate := func(read evaluator.Read) bool { return read.Field == "" && v1alpha1.IsGate(read.Kind.GroupKind()) }
+	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && slices.ContainsFunc(g.program.Reads(g.key.Namespace), isGate) {
+		o.Wake = settled
+		return false
+	}
+	if in.Previous.State != v1alpha1.Opened {
+		return true
+	}
+	// An open gate gets by on last results and stale statuses. This takes what would open a closed one.
+	in.Previous.State, in.Provisional = v1alpha1.Closed, true
+	return g.program.Evaluate(in).Result == truth.True
 }
 
 // Standing is nil while the gate is neither closed nor surely open: when it is unjudged, held, or in a grace

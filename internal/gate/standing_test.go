@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"
@@ -57,16 +58,47 @@ func TestStanding(t *testing.T) {
 	}
 }
 
-func TestNoStandingOnAStaleStatus(t *testing.T) {
-	widget := func(generation string) evaluator.Selection {
-		return evaluator.Selection{Objects: []*object.Object{fixture.Object(`{metadata: {name: a, generation: ` + generation + `}, status: {observedGeneration: 1, conditions: [{type: Ready, status: "True"}]}}`)}}
+// onWidgets lacks the end of its validators.
+const onWidgets = `targets: [{selector: {apiVersion: example.com/v1, kind: Widget}, validators: [{matchCondition: {type: Ready}}`
+
+// widgets are Ready at generation 1, and have the given ones.
+func widgets(generations ...string) (s evaluator.Selection) {
+	for i, generation := range generations {
+		s.Objects = append(s.Objects, fixture.Object(fmt.Sprintf(`{metadata: {name: w%d, generation: %s}, status: {observedGeneration: 1, conditions: [{type: Ready, status: "True"}]}}`, i, generation)))
 	}
-	play(t, `targets: [{selector: {apiVersion: example.com/v1, kind: Widget}, validators: [{matchCondition: {type: Ready}}]}]`, func(w *world) {
+	return s
+}
+
+func TestNoStandingOnAStaleStatus(t *testing.T) {
+	play(t, onWidgets+`]}]`, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
-		w.see(widget("1"))
+		w.see(widgets("1"))
 		fixture.Equal(t, "open", w.gate.Standing(w.last).Open, true)
-		w.see(widget("2"))
+		w.see(widgets("2"))
 		fixture.Equal(t, "the state, and whether there is a standing", fmt.Sprint(w.status.State, " ", w.gate.Standing(w.last) != nil), "Opened false")
+	})
+}
+
+func TestAStaleObjectThatIsNotNeededKeepsNobodyWaiting(t *testing.T) {
+	play(t, onWidgets+`, {atLeast: {count: 1}}]}]`, func(w *world) {
+		w.see(widgets("1", "2"))
+		w.opts.Awaited = func(types.NamespacedName) bool { return true }
+		w.see(w.target)
+		fixture.Equal(t, "a standing", w.gate.Standing(w.last) != nil, true)
+	})
+}
+
+func TestAnotherGatesStatusGetsTimeToBeJudgedAfresh(t *testing.T) {
+	upstream := evaluator.Selection{Objects: []*object.Object{fixture.Object(`{metadata: {name: up, generation: 1}, status: {observedGeneration: 1, conditions: [{type: Opened, status: "True"}]}}`)}}
+	play(t, `targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: up}, validators: [{matchCondition: {type: Opened}}]}]`, func(w *world) {
+		w.see(upstream)
+		w.opts.Awaited = func(types.NamespacedName) bool { return true }
+		w.restart(upstream)
+		w.pass(evidence.HandoverLag - time.Millisecond)
+		fixture.Equal(t, "a standing just after a restart", w.gate.Standing(w.last) != nil, false)
+		w.pass(time.Second)
+		fixture.Equal(t, "one later", w.gate.Standing(w.last) != nil, true)
+		fixture.Equal(t, "the last write", w.writes[len(w.writes)-1], "0s"+open)
 	})
 }
 

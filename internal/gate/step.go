@@ -80,7 +80,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	o.Why.selections = in.Selections
 	verdict := g.evaluate(in, &o.Why)
 	g.heldOffline = verdict.Hold != evaluator.NotHeld && connected.IsZero()
-	releases := g.releases(verdict)
+	releases := g.releases(in, o)
 	unconfirmed := (releases || commits(&in, verdict)) && !g.confirm(&in)
 	o.sure = releases && !unconfirmed || verdict.Override == v1alpha1.Opened
 	overstays := g.overstays(&statusIn, unconfirmed && opens(&in, verdict))
@@ -94,7 +94,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	o.Why.Decision = "no write: the evidence is being confirmed"
 	if !unconfirmed || in.Provisional && !opens(&in, verdict) {
 		next := g.tracker.Next(statusIn, verdict)
-		o.Write, o.Wake, o.Why.Decision = next.Write, next.Wake, next.Why
+		o.Write, o.Wake, o.Why.Decision = next.Write, earliest(o.Wake, next.Wake), next.Why
 	}
 	o.Heavy = o.Write != nil && g.ownBytes+targetBytes*len(o.Write.TargetConditions) > wholeUpTo
 	if unconfirmed {

@@ -95,9 +95,6 @@ type Verdict struct {
 	Disproved bool
 	// Excused means that a target or a call counts as Pending, being in its grace period, or merely stale in a soak.
 	Excused bool
-	// Lenient means that a target counts as it does only because the gate is open: by its last result, or with a
-	// status that is merely stale.
-	Lenient bool
 	// FailureUnseen means that a query of failWhen has gone stale, so that a failure would not show.
 	FailureUnseen bool
 	// GracePeriods and Queries are for the status fields of those names.

@@ -183,9 +183,7 @@ func (e *evaluation) observe(i int) (r targetResult, firm bool) {
 		r.outdated = &value.Unknown{Why: message, Pending: result == truth.Pending}
 	}
 	e.verdict.Periodic = e.verdict.Periodic || count.lenient
-	firm = !count.lenient || !e.open
-	e.verdict.Lenient = e.verdict.Lenient || !firm
-	return r, firm
+	return r, !count.lenient || !e.open
 }
 
 func (e *evaluation) withoutSelf(read Read, objects []*object.Object) []*object.Object {
@@ -218,7 +216,7 @@ func (e *evaluation) undecidedTarget(t *target, result truth.Value, reason, mess
 	if result == truth.Pending && e.open && last != nil {
 		r.result, r.condition.Status, r.condition.Reason, r.condition.Message = truth.Unknown, last.Status, last.Reason, last.Message
 		if last.Status != metav1.ConditionUnknown {
-			r.result, e.verdict.Lenient = truth.Of(last.Status == metav1.ConditionTrue), true
+			r.result = truth.Of(last.Status == metav1.ConditionTrue)
 		}
 	}
 	return r
