@@ -39,3 +39,17 @@ func (s *Sandbox) WaitForPolicies() {
 		time.Sleep(time.Until(at.Add(10 * time.Second))) // the rule is by the clock
 	}
 }
+
+// RemoveCRDs takes ours out of a Dedicated sandbox's cluster. If the API server's first try at finalizing one fails
+// and its second conflicts, it waits minutes for a third, unless the CRD changes.
+func (s *Sandbox) RemoveCRDs() {
+	s.T.Helper()
+	s.RunKubectl("delete", "--wait=false", "--ignore-not-found", "-f", CRDDir)
+	Eventually(s.T, func() error {
+		left := strings.Fields(s.RunKubectl("get", "--ignore-not-found", "-o=name", "-f", CRDDir))
+		for _, crd := range left {
+			_, _ = s.TryKubectl("annotate", "--overwrite", crd, "marker="+MarkerName()) // it may be gone by now
+		}
+		return Expect(len(left) == 0, "%v are left", left)
+	})
+}

@@ -29,7 +29,7 @@ type installation struct{ *Sandbox }
 func emptyCluster(t *testing.T) installation {
 	t.Helper()
 	s := Dedicated(t, Heavy)
-	s.RunKubectl("delete", "-f", CRDDir)
+	s.RemoveCRDs()
 	s.StartControllerManager("clusterrole-aggregation-controller")
 	return installation{s}
 }

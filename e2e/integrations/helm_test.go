@@ -57,7 +57,8 @@ func (u helmUser) assertCurrent() {
 }
 
 func (u helmUser) reset() {
-	u.run(Root, "helm uninstall gate-controller --namespace gate-system --ignore-not-found\nkubectl delete --ignore-not-found -f manifests/crds").Exits(0)
+	u.run(Root, "helm uninstall gate-controller --namespace gate-system --ignore-not-found").Exits(0)
+	u.RemoveCRDs()
 }
 
 func TestHelmUpgradesFromTheFirstRelease(t *testing.T) {
