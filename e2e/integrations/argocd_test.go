@@ -4,6 +4,7 @@ package integrations
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	. "gate.sh/controller/e2e/harness"
+	"gate.sh/controller/internal/testing/testenv"
 )
 
 const onlyOutOfSync = `syncOptions: [ApplyOutOfSyncOnly=true]`
@@ -226,10 +228,7 @@ func testSkipping(s *Sandbox) {
 
 	s.RunKubectl("label", "namespace", s.NS, "gate.sh/guards=enforced")
 	const refusal = "gate/database-credentials is closed"
-	Eventually(s.T, func() error {
-		out, _ := s.TryKubectl("set", "image", "deployment/orders", "orders=other", "--dry-run=server")
-		return Expect(strings.Contains(out, refusal), "the guard is not in force: %s", out)
-	})
+	waitGuarded(s, "orders", refusal)
 	a.push(waves(s.T, "3.0.0"))
 	a.waitSync("Running", refusal, "Retrying")
 	a.assertOrders("2.0.0")
@@ -272,10 +271,16 @@ func testServerSideDiff(s *Sandbox) {
 	secret.Delete()
 	ExistingGate(s, s.NS, "database-credentials").WaitNotMet()
 	a.waitStatus("Synced", "Progressing")
+	waitGuarded(s, "orders", "gate/database-credentials is closed")
+	// The error lasts only until a refresh takes the failed diff from Argo CD's cache, so every version is looked at.
+	versions := s.StartWaiter(testenv.Command{Path: filepath.Join(s.Assets, "kubectl"), Env: []string{"KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + s.T.TempDir()}, Args: []string{
+		"get", "application", s.NS, "--namespace=argocd", "--watch", "-o=jsonpath={.metadata.name} {.status.conditions}",
+	}})
+	versions.Says(s.NS)
 	a.push(waves(s.T, "2.0.0"))
-	a.waitFor("a ComparisonError", func(o gjson.Result) bool {
-		return strings.Contains(o.Get(`status.conditions.#(type=="ComparisonError").message`).Str, "gate/database-credentials is closed")
-	})
+	versions.Says("gate/database-credentials is closed")
+	versions.Says("ComparisonError")
+	a.assertOrders("1.0.0")
 }
 
 func testFailure(s *Sandbox) {
