@@ -68,18 +68,21 @@ func TestUniqueOpensOnlyAfterALiveListThatGatesShare(t *testing.T) {
 	s := Isolated(t)
 	proxy := s.Proxy()
 	const n = 20
+	name := func(i int) string { return fmt.Sprint("lamp-", i) }
+	for i := range n {
+		s.Lamp(name(i), name(i))
+	}
+	c := s.Start(proxy)
+	// The cache loads first: where lists cannot be streamed, its own looks like a live one.
+	s.Marker(OnLamp(name(0))).WaitNotMet()
+	before := len(proxy.Requests(isLiveList))
+	lift := proxy.Stall(isLiveList)
 	var gates []Gate
 	for i := range n {
-		name := fmt.Sprint("lamp-", i)
-		s.Lamp(name, name)
-		gates = append(gates, s.Gate(name, uniqueState(name)))
+		gates = append(gates, s.Gate(name(i), uniqueState(name(i))))
 	}
-	lift := proxy.Stall(isLiveList)
-	c := s.Start(proxy)
-	c.WaitEvaluations(t, n)
-	WaitRequests(t, proxy, isLiveList, 1)
-	s.Marker(OnLamp("lamp-0")).WaitNotMet() // so the cache has loaded
-	c.WaitIdle(t)
+	WaitRequests(t, proxy, isLiveList, before+1)
+	s.Flush(c)
 	for _, g := range gates {
 		AssertEqual(t, "openings of "+g.GetName()+" on the cache alone", g.Current().Openings(), nil)
 	}

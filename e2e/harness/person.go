@@ -41,7 +41,7 @@ func (p Person) Try(stdin string, args ...string) (string, error) {
 	defer cancel()
 	cmd := p.Kubectl(ctx, append(slices.Clone(args), "--namespace="+p.NS)...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+p.OwnKubeconfig, "PATH="+BinDir+string(os.PathListSeparator)+os.Getenv("PATH"))
-	cmd.Stdin = strings.NewReader(p.Expand(stdin))
+	cmd.Stdin = strings.NewReader("# An older kubectl takes what starts with a brace for JSON.\n" + p.Expand(stdin))
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
