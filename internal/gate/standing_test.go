@@ -121,3 +121,16 @@ func TestEditingGuardsRestartsNoSoak(t *testing.T) {
 		fixture.Equal(t, "the last write", w.writes[len(w.writes)-1], "1h0m0s"+open)
 	})
 }
+
+func TestAStandingWaitsForTheGatesCalls(t *testing.T) {
+	play(t, `external: [{name: check, url: "http://example.test/check"}]`, func(w *world) {
+		w.settle()
+		w.respond(200, 0)
+		w.opts.Awaited = func(types.NamespacedName) bool { return true }
+		w.restart(dark)
+		fixture.Equal(t, "a standing before the response", w.gate.Standing(w.last) != nil, false)
+		w.respond(200, 0)
+		fixture.Equal(t, "open after it", w.gate.Standing(w.last).Open, true)
+		fixture.Equal(t, "requests", len(w.requests), 2)
+	})
+}
