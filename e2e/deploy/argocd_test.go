@@ -140,10 +140,7 @@ func TestArgoPreSyncJobRecipe(t *testing.T) {
 	job, err := s.Client.BatchV1().Jobs(s.NS).Get(t.Context(), "wait-for-release", metav1.GetOptions{})
 	Must(t, err)
 	pod := job.Spec.Template.Spec
-	account, err := s.ServiceAccount(t.Context(), s.NS, pod.ServiceAccountName)
-	Must(t, err)
-	kubeconfig, err := s.WriteKubeconfig(account)
-	Must(t, err)
+	kubeconfig := s.Account(s.NS, pod.ServiceAccountName).OwnKubeconfig
 	// There is no kubelet, so the test runs the Job's command itself, with the Job's identity.
 	waitExitCode := func(want int, flags ...string) {
 		t.Helper()

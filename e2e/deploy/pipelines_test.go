@@ -49,10 +49,7 @@ func TestPipelineExamplesWaitWithTheirOwnAccounts(t *testing.T) {
 			s.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 			s.RunKubectl("apply", "-f", filepath.Join(Root, "examples", "pipelines", example+".yaml"))
 			command := stepCommand(s, example)
-			config, err := s.ServiceAccount(t.Context(), s.NS, account)
-			Must(t, err)
-			kubeconfig, err := s.WriteKubeconfig(config)
-			Must(t, err)
+			kubeconfig := s.Account(s.NS, account).OwnKubeconfig
 			s.RunKubectl("config", "set-context", "--current", "--kubeconfig="+kubeconfig)
 
 			light := s.Lamp("lamp", Dark)

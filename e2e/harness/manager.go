@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -46,13 +44,10 @@ func (s *Sandbox) startComponent(program string, flags ...string) {
 	t.Cleanup(func() { Must(t, component.Kill()) })
 }
 
-// PlayRollouts does the part of the Deployments' controller and of the kubelet in a namespace, until stop is
-// called or the test ends.
-func (s *Sandbox) PlayRollouts(namespace string) (stop func()) {
-	ctx, cancel := context.WithCancel(s.T.Context())
-	deployments := s.Client.AppsV1().Deployments(namespace)
-	var running sync.WaitGroup
-	running.Go(func() {
+// PlayRollouts does the part of the Deployments' controller and of the kubelet in a namespace, until the test ends.
+func (s *Sandbox) PlayRollouts(namespace string) {
+	ctx, deployments := s.T.Context(), s.Client.AppsV1().Deployments(namespace)
+	go func() {
 		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 			list, err := deployments.List(ctx, metav1.ListOptions{})
 			for i := 0; err == nil && i < len(list.Items); i++ {
@@ -63,9 +58,5 @@ func (s *Sandbox) PlayRollouts(namespace string) (stop func()) {
 				}
 			}
 		}
-	})
-	return func() {
-		cancel()
-		running.Wait()
-	}
+	}()
 }

@@ -20,8 +20,8 @@ var Namespaces = informers.Resource{Kind: corev1.SchemeGroupVersion.WithKind("Na
 
 var optedIn = labels.SelectorFromSet(labels.Set{v1alpha1.GuardsLabel: v1alpha1.GuardsEnforced})
 
-// OptsIn reports whether guards apply in a Namespace, which may be nil.
-func OptsIn(namespace *object.Object) bool {
+// optsIn reports whether guards apply in a Namespace, which may be nil.
+func optsIn(namespace *object.Object) bool {
 	return namespace != nil && optedIn.Matches(namespace.Labels())
 }
 
@@ -50,7 +50,11 @@ func (f *Follower) guards() evaluator.Guards {
 		found = make([]*object.Object, 1)
 		found[0], health = view.Get(types.NamespacedName{Name: name})
 	}
-	policy, problem := f.Policy(), cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})
-	policy.Problem = cmp.Or(policy.Problem, problem)
-	return evaluator.Guards{Policy: policy, OptedOut: problem == nil && !slices.ContainsFunc(found, OptsIn)}
+	return JudgeGuards(f.Policy(), evaluator.Selection{Objects: found, Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})})
+}
+
+// JudgeGuards takes their policy, and the Namespaces in which a gate's guards could apply.
+func JudgeGuards(policy evaluator.Policy, namespaces evaluator.Selection) evaluator.Guards {
+	policy.Problem = cmp.Or(policy.Problem, namespaces.Problem)
+	return evaluator.Guards{Policy: policy, OptedOut: namespaces.Problem == nil && !slices.ContainsFunc(namespaces.Objects, optsIn)}
 }

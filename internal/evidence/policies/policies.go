@@ -50,7 +50,7 @@ func (s *Source) changed(kind schema.GroupVersionKind, before, after *object.Obj
 	switch {
 	case kind.Group == version.Group && (isOurs(before) || isOurs(after)):
 		s.reset(kind, "")
-	case kind == Namespaces.Kind && OptsIn(before) != OptsIn(after):
+	case kind == Namespaces.Kind && optsIn(before) != optsIn(after):
 		name := cmp.Or(after, before).Name()
 		s.wake("a namespace has opted in to guards, or out", func(f *Follower) bool {
 			return f.purpose == clusterGuards || f.purpose == guards && f.gate.Key().Namespace == name

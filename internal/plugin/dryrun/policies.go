@@ -3,7 +3,6 @@ package dryrun
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"gate.sh/controller/internal/evidence/policies"
 	"gate.sh/controller/internal/plugin/manifest"
@@ -24,8 +23,7 @@ func readEnforcement(ctx context.Context, g *manifest.Gate, world World) (err er
 	if _, isFiles := world.(*Files); isFiles && len(namespaces.Objects) == 0 {
 		namespaces.Problem = &evaluator.Problem{Message: "the input does not say whether the namespace has opted in to guards"}
 	}
-	policy.Problem = cmp.Or(policy.Problem, namespaces.Problem)
-	g.Guards = evaluator.Guards{Policy: policy, OptedOut: namespaces.Problem == nil && !slices.ContainsFunc(namespaces.Objects, policies.OptsIn)}
+	g.Guards = policies.JudgeGuards(policy, namespaces)
 	return cmp.Or(err, namespacesErr)
 }
 
