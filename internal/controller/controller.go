@@ -62,9 +62,10 @@ type Controller struct {
 	events    *recorder
 	measuring *budget.Budget
 	// workers has a token for each reconcile under way.
-	workers chan struct{}
-	lanes   *queue.Lanes
-	bulk    *trickle
+	workers    chan struct{}
+	lanes      *queue.Lanes
+	bulk       *trickle
+	judgements evaluator.Shared
 
 	mu      sync.RWMutex
 	runners []*runner // one for each shard being served; replaced, never changed

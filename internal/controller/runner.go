@@ -52,7 +52,7 @@ func newRunner(c *Controller, owner Owner) *runner {
 	}})
 	c.bulk.serve(r.queue)
 	r.shared = gate.Options{
-		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, StaleAfter: c.StaleAfter,
+		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, Shared: &c.judgements, StaleAfter: c.StaleAfter,
 		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
 		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, Awaited: c.Waiters.Awaits,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,

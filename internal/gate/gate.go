@@ -26,6 +26,8 @@ type Options struct {
 	// Sources are the kinds of evidence, in the order in which they are read and confirmed.
 	Sources []evidence.Source
 	Compile func(specJSON []byte) *evaluator.Program
+	// Shared is optional.
+	Shared *evaluator.Shared
 	// Classes is nil if Compile sees to them.
 	Classes evidence.Classes
 	// StaleAfter is how long a hold may last.

@@ -126,6 +126,7 @@ func (g *Gate) prepare(statusIn status.Input) evaluator.Input {
 	}
 	in := g.tracker.Prepare(g.program, statusIn)
 	in.Gate, in.Selections, in.Memo, in.Explain = g.object, slices.Repeat(unread, g.selections), memo, g.opts.DryRun
+	in.Shared = g.opts.Shared
 	if g.class != nil && g.class.compiled != nil {
 		in.ClassUnseen = g.class.problem
 	}

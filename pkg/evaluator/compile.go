@@ -93,7 +93,7 @@ func (c *compilation) run(rulesJSON []byte) (p *Program) {
 			p = c.invalid(fmt.Errorf("spec: internal error while compiling: %v", r))
 		}
 	}()
-	c.budget.Limit = maxCompileCost
+	c.budget.Limit, c.rulesJSON = maxCompileCost, rulesJSON
 	if err := unknownInAlias(c.spec, rulesJSON, c.root); err != nil {
 		return c.invalid(err)
 	}

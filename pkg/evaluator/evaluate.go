@@ -39,6 +39,8 @@ type Input struct {
 	// Memo, if set, spares judging an unchanged object again, and lets a long evaluation be
 	// Unfinished. It belongs to one gate.
 	Memo *Memo
+	// Shared is optional, and the same for all gates.
+	Shared *Shared
 	// Exchanges are the calls made so far for this evaluation, in order.
 	Exchanges []Exchange
 	// Unsent, if set, is the hold that keeps a call from being sent.

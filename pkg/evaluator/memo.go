@@ -1,33 +1,17 @@
 package evaluator
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"sync"
+	"time"
 
 	"gate.sh/controller/internal/rules/condition"
-	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/object"
-	"gate.sh/controller/pkg/truth"
 )
-
-// Limits on work, in the units of value.Budget.
-const (
-	// maxObjectCost is for the rules on one object, and maxGateCost for those on all of a gate's.
-	maxObjectCost = 1_000_000
-	maxGateCost   = 50_000_000
-	// slice is how much one evaluation does before it lets other gates have a turn.
-	slice = 1_000_000
-	// Judgements this cheap, of this few objects, are not worth the memory to remember.
-	cheap = 2000
-	few   = 4
-)
-
-// work counts what an evaluation has spent on its targets.
-type work struct {
-	// total counts remembered judgements too, so that a memo never changes a result.
-	total int64
-	fresh int64
-}
 
 // Memo remembers what one gate's rules made of each object. The zero value is ready for use.
 type Memo struct {
@@ -41,6 +25,8 @@ func (m *Memo) Judged() int { return m.judged }
 
 type targetMemo struct {
 	circumstances
+	// mu is for one that gates share.
+	mu      sync.Mutex
 	objects map[*object.Object]remembered
 	// bytes is the size of those objects.
 	bytes int
@@ -55,9 +41,8 @@ type remembered struct {
 
 // circumstances are all that a judgement depends on besides its object.
 type circumstances struct {
-	gate, status string
-	windows      []bool
-	censuses     []censusResult
+	gate, status, windows string
+	censuses              []censusResult
 }
 
 func (m *Memo) fit(p *Program) {
@@ -84,137 +69,96 @@ func (e *evaluation) circumstances(t *target) (c circumstances) {
 	if t.readsStatus {
 		c.status = hash(e.gate()["status"])
 	}
-	for _, w := range t.windows {
-		c.windows = append(c.windows, w.Active(e.in.Now))
-	}
+	c.windows = e.activeWindows(t)
 	for _, id := range t.censuses {
 		c.censuses = append(c.censuses, e.census(id))
 	}
 	return c
 }
 
+// activeWindows has a letter for each of a target's windows.
+func (e *evaluation) activeWindows(t *target) string {
+	var active []byte
+	for _, w := range t.windows {
+		active = append(active, strconv.FormatBool(w.Active(e.in.Now))[0])
+	}
+	return string(active)
+}
+
 func (c circumstances) equal(other circumstances) bool {
-	return c.gate == other.gate && c.status == other.status && slices.Equal(c.windows, other.windows) &&
+	return c.gate == other.gate && c.status == other.status && c.windows == other.windows &&
 		slices.EqualFunc(c.censuses, other.censuses, func(a, b censusResult) bool { return a.problem == b.problem && a.census.Equal(b.census) })
 }
 
 // recall returns the judgements that still apply for a target, or nil.
-func (e *evaluation) recall(target int, objects []*object.Object) map[*object.Object]remembered {
+func (e *evaluation) recall(target int, objects []*object.Object) *targetMemo {
 	m := e.in.Memo
-	if m == nil || m.targets == nil || m.targets[target] == nil {
+	if m == nil || len(objects) <= few && (m.targets == nil || m.targets[target] == nil) {
 		return nil
 	}
-	known := m.targets[target]
-	if !known.equal(e.circumstances(&e.targets[target])) {
-		m.targets[target] = nil
-		return nil
+	known := e.memoOf(target)
+	known.prune(objects)
+	return known
+}
+
+// memoOf returns a target's memo for the circumstances at hand, which other gates may have filled.
+func (e *evaluation) memoOf(target int) *targetMemo {
+	m, now := e.in.Memo, e.circumstances(&e.targets[target])
+	if m.targets == nil {
+		m.targets = make([]*targetMemo, len(e.targets))
 	}
-	// Entries keep old versions of objects alive, so drop them before they add up.
+	if known := m.targets[target]; known != nil && known.equal(now) {
+		return known
+	}
+	memo := &targetMemo{circumstances: now, objects: map[*object.Object]remembered{}}
+	if rules, shareable := e.rulesKey(target); shareable {
+		read := e.reads[target]
+		memo = e.in.Shared.memo(selectionKey{rules, cmp.Or(read.Namespace, e.in.Gate.Namespace()), read.Name, fmt.Sprint(read.Selector)}, memo)
+	}
+	m.targets[target] = memo
+	return memo
+}
+
+// prune drops the entries for other objects before they add up, since they keep old versions alive.
+func (m *targetMemo) prune(objects []*object.Object) {
 	bytes := 0
 	for _, o := range objects {
 		bytes += o.Size()
 	}
-	if known.bytes > bytes+bytes/8 {
-		kept := make(map[*object.Object]remembered, len(objects))
-		known.bytes = 0
-		for _, o := range objects {
-			if r, ok := known.objects[o]; ok {
-				kept[o] = r
-				known.bytes += o.Size()
-			}
-		}
-		known.objects = kept
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.bytes <= bytes+bytes/8 {
+		return
 	}
-	return known.objects
-}
-
-func (e *evaluation) remember(target int, o *object.Object, r remembered) {
-	m := e.in.Memo
-	if m.targets == nil {
-		m.targets = make([]*targetMemo, len(e.targets))
-	}
-	if m.targets[target] == nil {
-		m.targets[target] = &targetMemo{circumstances: e.circumstances(&e.targets[target]), objects: map[*object.Object]remembered{}}
-	}
-	known := m.targets[target]
-	if _, again := known.objects[o]; !again {
-		known.bytes += o.Size()
-	}
-	known.objects[o] = r
-}
-
-var notJudgedYet = judged(truth.Pending, "has not been judged yet")
-
-type judgedObject struct {
-	object *object.Object
-	judgement
-}
-
-// count judges a target's objects, or as many as this evaluation has time for.
-func (e *evaluation) count(target int, objects []*object.Object) (*tally, error) {
-	count := &tally{found: len(objects)}
-	if e.targets[target].takesAnyObject() {
-		for _, o := range objects {
-			count.add(o, valid, e.open)
-		}
-		return count, nil
-	}
-	known := e.recall(target, objects)
-	var remains []judgedObject
-	others := successors{}
+	kept := make(map[*object.Object]remembered, len(objects))
+	m.bytes = 0
 	for _, o := range objects {
-		r, ok := known[o]
-		switch {
-		case ok && (r.lasts == nil || r.lasts.Has(e.in.Now)):
-		case e.work.total > maxGateCost:
-			return nil, value.ErrTooCostly
-		case e.in.Memo != nil && e.work.fresh > slice:
-			r, count.postponed = remembered{judgement: notJudgedYet}, true
-		default:
-			r = e.judgeAfresh(target, o, len(objects) > few)
-		}
-		e.work.total += r.cost
-		if r.lasts != nil {
-			e.expireBy(r.lasts.Until)
-		}
-		if r.remains {
-			remains = append(remains, judgedObject{o, r.judgement})
-			continue
-		}
-		others.add(r.succession)
-		count.add(o, r.judgement, e.open)
-	}
-	for _, r := range remains {
-		switch {
-		case others.replace(r.succession):
-			count.found--
-		case count.postponed:
-			count.add(r.object, notJudgedYet, e.open) // its replacement may be among the rest
-		default:
-			count.add(r.object, r.judgement, e.open)
+		if r, ok := m.objects[o]; ok {
+			kept[o] = r
+			m.bytes += o.Size()
 		}
 	}
-	if e.work.total > maxGateCost {
-		return nil, value.ErrTooCostly
-	}
-	return count, nil
+	m.objects = kept
 }
 
-func (e *evaluation) judgeAfresh(target int, o *object.Object, many bool) remembered {
-	budget := value.Budget{Limit: maxObjectCost}
-	j, lasts := e.judge(target, o, &budget)
-	r := remembered{judgement: j, cost: budget.Spent}
-	if lasts != (condition.Span{}) {
-		r.lasts = new(lasts)
+// get works on a nil memo too.
+func (m *targetMemo) get(o *object.Object) (r remembered, ok bool) {
+	if m == nil {
+		return r, false
 	}
-	if e.in.Memo == nil {
-		return r
-	}
-	e.in.Memo.judged++
-	// Only remembered work counts towards the slice, so that each evaluation gets further than the last.
-	if effort := r.cost + 50 + int64(len(o.JSON()))/4; many || effort > cheap {
-		e.work.fresh += effort
-		e.remember(target, o, r)
-	}
-	return r
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r, ok = m.objects[o]
+	return r, ok
 }
+
+func (m *targetMemo) put(o *object.Object, r remembered) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, again := m.objects[o]; !again {
+		m.bytes += o.Size()
+	}
+	m.objects[o] = r
+}
+
+func (r remembered) holds(now time.Time) bool { return r.lasts == nil || r.lasts.Has(now) }

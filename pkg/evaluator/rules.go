@@ -94,7 +94,7 @@ func (e *evaluation) statusData(outputs map[string]any) map[string]any {
 func (e *evaluation) gateEnv() *condition.Env {
 	targets := map[string]any{}
 	for i := range e.results {
-		targets[e.targets[i].name] = e.results[i].data(&e.targets[i])
+		targets[e.targets[i].name] = e.results[i].data(&e.targets[i], e.in.Shared)
 	}
 	data := maps.Clone(e.gate())
 	data["targets"] = targets
@@ -109,7 +109,7 @@ func (e *evaluation) gateEnv() *condition.Env {
 }
 
 // data is targets.<Name>.
-func (r *targetResult) data(t *target) any {
+func (r *targetResult) data(t *target, shared *Shared) any {
 	name := t.name
 	if !r.result.Known() {
 		return value.Unknown{Why: "target " + name + " is Unknown", Pending: r.result == truth.Pending || r.excused}
@@ -128,8 +128,8 @@ func (r *targetResult) data(t *target) any {
 	if t.gates && r.certainty != truth.True {
 		data["object"] = data["valid"] // a gate that is closed by an error is no evidence
 	} else if r.object != nil {
-		if content, err := r.object.Decode(); err == nil {
-			data["object"] = content
+		if d := shared.decode(r.object); d.err == nil {
+			data["object"] = d.content
 		} else {
 			data["object"] = value.Unknown{Why: "the object of target " + name + " cannot be decoded"}
 		}

@@ -23,8 +23,9 @@ const maxCompileCost = 10_000_000
 type compilation struct {
 	*Program
 	Compiler
-	spec    *v1alpha1.GateSpec
-	written condition.Written
+	spec      *v1alpha1.GateSpec
+	rulesJSON []byte
+	written   condition.Written
 	// params is spec.params, once a rule has read it.
 	params map[string]any
 	budget value.Budget

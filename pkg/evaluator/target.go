@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -39,6 +41,8 @@ type target struct {
 	skipsRemains bool
 
 	// What a judgement depends on, besides its object.
+	sum                    rulesSum
+	readsRevision          bool
 	readsGate, readsStatus bool // the second is about gate.status
 	windows                []window.Window
 	censuses               []int
@@ -96,6 +100,7 @@ func (c *compilation) compileTargets(at *field.Path) error {
 	}
 	// Rules come second, since they may add reads of their own.
 	for i := range c.targets {
+		c.targets[i].sum = sumRules(c.reads[i], gjson.GetBytes(c.rulesJSON, "targets."+strconv.Itoa(i)))
 		if err := c.compileValidators(i, at.Index(i)); err != nil {
 			return err
 		}

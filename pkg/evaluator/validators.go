@@ -143,6 +143,7 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		if err != nil {
 			return err
 		}
+		t.readsRevision = t.readsRevision || check.revision == nil
 		add(check, depth)
 	}
 	clause, err := c.compiler(scope).Clause(&v.Conditions, at)
@@ -172,15 +173,14 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 // takesAnyObject reports whether the target's objects need no judging: all are valid.
 func (t *target) takesAnyObject() bool { return len(t.checks)+len(t.failWhen) == 0 && !t.gates }
 
-func (e *evaluation) judge(target int, o *object.Object, budget *value.Budget) (j judgement, lasts condition.Span) {
-	t := &e.targets[target]
-	content, err := o.Decode()
-	if err != nil {
+func (e *evaluation) judge(target int, o *object.Object, d *decoded, budget *value.Budget) (j judgement, lasts condition.Span) {
+	t, content := &e.targets[target], d.content
+	if d.err != nil {
 		return judged(truth.Unknown, "cannot be decoded"), lasts
 	}
 	s := &subject{content: content, revision: e.revision, env: condition.Env{
 		Data: content, Now: e.in.Now, Budget: budget,
-		Private:   e.reads[target].secret() || e.in.Selections[target].Anonymous || t.readsGate && e.private,
+		Private:   e.isPrivate(target),
 		Duplicate: func(census int, text string) (string, error) { return e.duplicate(census, text, o) },
 	}}
 	if t.readsGate {
@@ -193,6 +193,11 @@ func (e *evaluation) judge(target int, o *object.Object, budget *value.Budget) (
 		j = t.judge(s)
 	}
 	return j, s.env.Lasts
+}
+
+// isPrivate reports whether what is found in a target's objects must stay out of messages.
+func (e *evaluation) isPrivate(target int) bool {
+	return e.reads[target].secret() || e.in.Selections[target].Anonymous || e.targets[target].readsGate && e.private
 }
 
 func (t *target) judge(s *subject) judgement {
