@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -16,12 +18,13 @@ const (
 	unchanged change = iota
 	urgent
 	reopening
-	rewording
+	amending
 	drifting
+	rewording
 )
 
 func (c change) String() string {
-	return [...]string{"no change", "a change of state, count or generation", "an opening, or the first count towards one", "a change of wording or outputs", "a change of measured values alone"}[c]
+	return [...]string{"no change", "a change of state, count or generation", "an opening, or the first count towards one", "a change of reasons or outputs", "a change of measured values alone", "a change of messages alone"}[c]
 }
 
 func classify(stored, next v1alpha1.GateStatus) change {
@@ -36,8 +39,21 @@ func classify(stored, next v1alpha1.GateStatus) change {
 		return unchanged
 	case len(next.Queries) > 0 && same(withoutValues(&stored), withoutValues(&next)):
 		return drifting
+	case same(withoutMessages(&stored), withoutMessages(&next)):
+		return rewording
 	}
-	return rewording
+	return amending
+}
+
+func withoutMessages(s *v1alpha1.GateStatus) *v1alpha1.GateStatus {
+	blank := *s
+	blank.Conditions, blank.TargetConditions = slices.Clone(s.Conditions), slices.Clone(s.TargetConditions)
+	for _, conditions := range [][]metav1.Condition{blank.Conditions, blank.TargetConditions} {
+		for i := range conditions {
+			conditions[i].Message = ""
+		}
+	}
+	return &blank
 }
 
 // withoutValues blanks what the queries have measured, also where the messages quote it.

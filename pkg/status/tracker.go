@@ -15,10 +15,6 @@ import (
 )
 
 const (
-	// dampingInterval paces reopenings, and writes that only reword.
-	dampingInterval = time.Second
-	// driftInterval paces writes in which only a query's value has moved.
-	driftInterval = time.Minute
 	// A hold is left out of status for this long at most, so that a blip writes to no gate.
 	quietLoading = 15 * time.Second
 	quietFailing = 5 * time.Second
@@ -61,17 +57,13 @@ type Tracker struct {
 	interrupted bool
 	// unstored are the outputs, latches and target results that are waiting to be written, if any are.
 	unstored *memory
-	// Damping: when the next reopening is in step, and when the last rewording was written.
-	reopenAt, rewordedAt time.Time
-	writing              change
+	damping
 	// reload means that the soak is to be taken from the stored status, and begun that there has been a verdict.
 	reload, begun bool
 
-	// These are nil unless the spec needs them. measuredAt is when the values of queries were last written,
-	// and disproved is a revision that has failed, and whose removal is not stored yet.
+	// These are nil unless the spec needs them. disproved is a revision that has failed, and whose removal is not stored yet.
 	soak                  *soak
 	deadline, firstJudged *v1alpha1.Time
-	measuredAt            *time.Time
 	disproved             *string
 }
 
@@ -211,33 +203,6 @@ func sameGrace(a, b v1alpha1.GracePeriod) bool {
 func (t *Tracker) Written(now time.Time) {
 	t.interrupted, t.unstored, t.disproved = false, nil, nil
 	t.pace(now)
-}
-
-// pace counts the write at hand towards damping.
-func (t *Tracker) pace(now time.Time) {
-	if t.measuredAt != nil {
-		*t.measuredAt = now
-	}
-	switch t.writing {
-	case reopening:
-		t.reopenAt = later(t.reopenAt, now).Add(dampingInterval)
-	case rewording:
-		t.rewordedAt = now
-	}
-}
-
-// allowed is the earliest time for the write at hand.
-func (t *Tracker) allowed() time.Time {
-	switch t.writing {
-	case reopening:
-		// One reopening may come early, so that only a gate that keeps flapping is slowed.
-		return t.reopenAt.Add(-dampingInterval)
-	case rewording:
-		return t.rewordedAt.Add(dampingInterval)
-	case drifting:
-		return t.measuredAt.Add(driftInterval)
-	}
-	return time.Time{}
 }
 
 // timeHold keeps time on a hold, and reports whether it is still too young to write about.
