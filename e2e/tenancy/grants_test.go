@@ -141,8 +141,21 @@ func TestTenancyGatesShareReviews(t *testing.T) {
 	}
 }
 
+func TestTenancyFollowsRBAC(t *testing.T) {
+	s, other, proxy, _ := neighbours(t, "--grant-refresh=45s")
+	other.Lamp("a", Lit)
+	g := s.Gate("g", On(named("ConfigMap", other.NS, "a"), IsLit))
+	paste(s, waitRefused(g))
+	g.WaitOpened()
+	other.RunKubectl("delete", "roles", "--all")
+	waitRefused(g)
+	g.AssertStates(Closed, Opened, Closed)
+	WaitRequests(t, proxy, testenv.PathContains("/rolebindings"), 1)
+}
+
 func TestTenancyFailingReviewHolds(t *testing.T) {
 	s, other, proxy, _ := neighbours(t, "--grant-refresh=1s", "--stale-after=8s")
+	defer proxy.Fail(testenv.PathContains("/rbac.authorization.k8s.io/"), http.StatusForbidden)() // or a yes would stand
 	grantEverything(s, "get")
 	other.Lamp("a", Lit)
 	other.Lamp("b", Lit)

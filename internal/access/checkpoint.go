@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorizationv1 "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	rbacv1 "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 
 	"gate.sh/controller/internal/budget"
@@ -36,7 +37,7 @@ const (
 // Options configure a Checkpoint.
 type Options struct {
 	Mode Mode
-	// Refresh is how often a grant is checked again.
+	// Refresh is how often a grant is checked again, unless RBAC is in sight and gives it.
 	Refresh time.Duration
 	// ReadsPerNamespace bounds the watches, discovery and reviews that one namespace can cause.
 	ReadsPerNamespace int
@@ -54,6 +55,11 @@ type Checkpoint struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	reviews  chan struct{} // a token for each review under way
+
+	// rbac is watched from the first grant on.
+	rbac     *rbacWatch
+	watching sync.Once
+	running  sync.WaitGroup
 
 	// outage is when a read of a Secret last failed for want of the API server.
 	outage atomic.Pointer[time.Time]
@@ -79,13 +85,18 @@ func New(opts Options, config *rest.Config, log *slog.Logger) *Checkpoint {
 		core: corev1.NewForConfigOrDie(config), reviewer: authorizationv1.NewForConfigOrDie(config), // a whole clientset costs megabytes
 		reviews: make(chan struct{}, maxReviews), grants: map[permission]*grant{}, tenants: map[string]*tenant{},
 	}
+	c.rbac = newRBACWatch(rbacv1.NewForConfigOrDie(config), log)
 	c.Quota = budget.New("reads", opts.ReadsPerNamespace, "different reads and access reviews", fmt.Sprint("--reads-per-namespace=", opts.ReadsPerNamespace))
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	return c
 }
 
 // Close stops the reviews.
-func (c *Checkpoint) Close() { c.stop() }
+func (c *Checkpoint) Close() {
+	c.stop()
+	c.watching.Do(func() {})
+	c.running.Wait()
+}
 
 // clearance is what a read needs.
 type clearance uint8
@@ -152,6 +163,7 @@ func (c *Checkpoint) check(pass *Pass, gate evidence.Gate, p permission) *evalua
 	} else if decision == allowed {
 		c.dropNarrow(pass)
 	}
+	pass.broad.spare = pass.narrow != nil && decision == allowed
 	switch decision {
 	case allowed:
 		return nil

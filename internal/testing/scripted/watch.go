@@ -33,6 +33,7 @@ func (s *Server) watch(r *http.Request, name string, info *request.RequestInfo) 
 			w.unread.Write(encode(c))
 		}
 		end := &unstructured.Unstructured{}
+		end.SetGroupVersionKind(s.kinds[info.Resource].GroupVersionKind)
 		end.SetResourceVersion(s.version())
 		end.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 		w.unread.Write(encode(change{k8swatch.Bookmark, end}))

@@ -1,0 +1,139 @@
+package access
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+)
+
+const (
+	// An informer cannot tell a quiet watch from a dead one. So each is asked to end after watchTime, and one that
+	// has not by watchLimit is not believed.
+	watchTime  = 40 * time.Second
+	watchLimit = watchTime + 5*time.Second
+	// forbiddenRetry is when a controller that may not watch RBAC tries again.
+	forbiddenRetry = 5 * time.Minute
+)
+
+// rbacWatch keeps an rbac current.
+type rbacWatch struct {
+	rbac
+	feeds []*feed
+	// changed has the namespaces in which something has, or "" for the cluster.
+	changed *workqueue.Typed[string]
+	log     *slog.Logger
+	refusal sync.Once
+}
+
+// feed is the informer of one kind.
+type feed struct {
+	cache.SharedIndexInformer
+	// believed is until when, or nil.
+	believed atomic.Pointer[time.Time]
+	// These are about the last watch, and are the informer's own.
+	limit  time.Time
+	cancel context.CancelFunc
+}
+
+func newRBACWatch(client rbacclient.RbacV1Interface, log *slog.Logger) *rbacWatch {
+	w := &rbacWatch{log: log}
+	w.roles = follow(w, &rbacv1.Role{}, client.Roles(""))
+	w.clusterRoles = follow(w, &rbacv1.ClusterRole{}, client.ClusterRoles())
+	w.bindings = follow(w, &rbacv1.RoleBinding{}, client.RoleBindings(""))
+	w.clusterBindings = follow(w, &rbacv1.ClusterRoleBinding{}, client.ClusterRoleBindings())
+	return w
+}
+
+type watchFunc = func(context.Context, metav1.ListOptions) (watch.Interface, error)
+
+type typedClient[List runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client typedClient[List]) cache.Indexer {
+	f := &feed{cancel: func() {}}
+	f.SharedIndexInformer = cache.NewSharedIndexInformer(&cache.ListWatch{
+		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
+		WatchFuncWithContext: f.bounded(client.Watch),
+	}, example, 0, cache.Indexers{byTenant: tenantsOf})
+	note := func(o any) {
+		if name, err := cache.DeletionHandlingObjectToName(o); err == nil {
+			w.changed.Add(name.Namespace)
+		}
+	}
+	// None of these can fail before the informer is run.
+	_ = f.SetTransform(slim)
+	_, _ = f.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, o any) { note(o) }, DeleteFunc: note})
+	_ = f.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
+		f.believed.Store(nil)
+		if apierrors.IsForbidden(err) {
+			w.refusal.Do(func() { w.log.Info("Cannot watch RBAC; grants are checked every --grant-refresh", "error", err) })
+			select {
+			case <-ctx.Done():
+			case <-time.After(forbiddenRetry):
+			}
+		}
+	})
+	w.feeds = append(w.feeds, f)
+	return f.GetIndexer()
+}
+
+func (f *feed) bounded(start watchFunc) watchFunc {
+	return func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+		f.cancel()
+		now := time.Now()
+		wasSilent, limit := !f.limit.IsZero() && !now.Before(f.limit), now.Add(watchLimit)
+		ctx, f.cancel = context.WithDeadline(ctx, limit)
+		f.limit, o.TimeoutSeconds = limit, new(int64(watchTime.Seconds()))
+		events, err := start(ctx, o)
+		if err != nil || wasSilent {
+			f.believed.Store(nil)
+		} else {
+			f.believed.Store(&limit)
+		}
+		return events, err
+	}
+}
+
+// run calls changed for each namespace whose roles or bindings do, until ctx ends.
+func (w *rbacWatch) run(ctx context.Context, changed func(namespace string)) {
+	w.changed = workqueue.NewTyped[string]()
+	context.AfterFunc(ctx, w.changed.ShutDown)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, f := range w.feeds {
+		running.Go(func() { f.RunWithContext(ctx) })
+	}
+	for _, f := range w.feeds {
+		select {
+		case <-f.HasSyncedChecker().Done():
+		case <-ctx.Done():
+		}
+	}
+	w.changed.Add("") // what was deleted before the lists has no event
+	for namespace, ended := w.changed.Get(); !ended && ctx.Err() == nil; namespace, ended = w.changed.Get() {
+		changed(namespace)
+		w.changed.Done(namespace)
+	}
+}
+
+// inSight reports whether a change to RBAC would be seen.
+func (w *rbacWatch) inSight() bool {
+	return !slices.ContainsFunc(w.feeds, func(f *feed) bool {
+		until := f.believed.Load()
+		return until == nil || time.Now().After(*until) || !f.HasSynced()
+	})
+}
