@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"time"
+	"unique"
 
 	"golang.org/x/time/rate"
 
@@ -47,7 +48,7 @@ func (c *Checkpoint) Reserve(pass *Pass, gate evidence.Gate, read evaluator.Read
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if pass.read.key == "" {
-		pass.read.key = fmt.Sprint("read ", read.Kind, " ", cmp.Or(read.Namespace, gate.Key().Namespace), " ", read.Field)
+		pass.read.key = unique.Make(fmt.Sprint("read ", read.Kind, " ", cmp.Or(read.Namespace, gate.Key().Namespace), " ", read.Field)).Value()
 	}
 	problem := c.occupy(&pass.read, gate)
 	if problem != nil {

@@ -22,7 +22,7 @@ func (p *patience) lasts(o *Outcome, limit time.Duration) bool {
 	if !o.statusIn.Now.Before(until) {
 		return false
 	}
-	o.Wake = until
+	o.Wake, o.Loading = until, true
 	return true
 }
 

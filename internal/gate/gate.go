@@ -68,14 +68,13 @@ type Gate struct {
 	created    int64 // in Unix time
 	generation int64
 	specSum    uint64
-	locked     bool
 	// class is nil unless the spec names one.
 	class *classUse
 	admission
 	// program is nil unless it is for the spec at hand.
 	program    *evaluator.Program
 	selections int // how many the program's input has
-	// bindings has one for each source, which is nil if the program does not need that.
+	// bindings has one for each source up to the last that the program needs, and nil for those that it does not.
 	bindings []evidence.Binding
 	tracker  status.Tracker
 	memo     evaluator.Memo
@@ -86,6 +85,7 @@ type Gate struct {
 	unsure *v1alpha1.HistoryEntry
 	// heldOffline means that the last step found a hold while the API server was away, and could not tell of it.
 	heldOffline bool
+	locked      bool
 }
 
 // New returns a gate that has yet to be observed. Release it when done.
@@ -185,13 +185,15 @@ func (g *Gate) bind(program *evaluator.Program) (replaced []evidence.Binding) {
 	}
 	g.program, g.memo = program, evaluator.Memo{}
 	g.selections = len(g.program.Reads(g.key.Namespace))
-	replaced, g.bindings = g.bindings, make([]evidence.Binding, len(g.opts.Sources))
+	replaced, g.bindings = g.bindings, nil
 	for i, source := range g.opts.Sources {
 		needs := evidence.Needs{Gate: g, Program: g.program, OwnedSince: g.opts.OwnedSince, Fence: g.opts.Fence}
-		if replaced != nil {
+		if i < len(replaced) {
 			needs.Previous = replaced[i]
 		}
-		g.bindings[i] = source.Bind(needs)
+		if b := source.Bind(needs); b != nil {
+			g.bindings = append(append(g.bindings, make([]evidence.Binding, i-len(g.bindings))...), b)
+		}
 	}
 	return replaced
 }

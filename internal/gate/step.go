@@ -28,6 +28,8 @@ type Outcome struct {
 	Late *v1alpha1.HistoryEntry
 	// Skipped means that there is no verdict.
 	Skipped bool
+	// Loading means that the gate waits for a first list.
+	Loading bool
 	Why     Why
 
 	statusIn status.Input
@@ -79,6 +81,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 
 	o.Why.selections = in.Selections
 	verdict := g.evaluate(in, &o.Why)
+	o.Loading = verdict.Hold == evaluator.Loading
 	g.heldOffline = verdict.Hold != evaluator.NotHeld && connected.IsZero()
 	releases := g.releases(in, o)
 	unconfirmed := (releases || commits(&in, verdict)) && !g.confirm(&in)

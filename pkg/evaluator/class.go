@@ -22,24 +22,24 @@ type Class struct {
 	applied    v1alpha1.AppliedClass
 	hash       string
 	parameters []parameter
-	rules      *Program
+	program    *Program
 	// needsRevision is the path of a rule that is invalid for a gate without one.
 	needsRevision *field.Path
 	readsRevision bool
 }
 
 // Err says why the class is invalid, if it is.
-func (c *Class) Err() error { return c.rules.err }
+func (c *Class) Err() error { return c.program.err }
 
 // Warnings are as a Program's.
-func (c *Class) Warnings() []string { return c.rules.Warnings() }
+func (c *Class) Warnings() []string { return c.program.Warnings() }
 
 // CompileClass compiles the JSON of a whole GateClass. An invalid one still gives a Class.
 func (c Compiler) CompileClass(classJSON []byte) *Class {
 	metadata, specJSON := gjson.GetBytes(classJSON, "metadata"), gjson.GetBytes(classJSON, "spec")
 	class := &Class{applied: v1alpha1.AppliedClass{Name: strings.Clone(metadata.Get("name").Str), Generation: metadata.Get("generation").Int()}}
 	invalid := func(err error) *Class {
-		class.hash, class.rules = hash(specJSON.Raw), &Program{err: err}
+		class.hash, class.program = hash(specJSON.Raw), identity{}.invalid(err)
 		return class
 	}
 	var declared v1alpha1.GateClassSpec
@@ -57,13 +57,13 @@ func (c Compiler) CompileClass(classJSON []byte) *Class {
 	var spec v1alpha1.GateSpec
 	rulesJSON := []byte(specJSON.Get("rules").Raw)
 	_ = json.Unmarshal(rulesJSON, &spec) // a spec has all the fields of Rules
-	work := &compilation{Program: &Program{root: classPath}, Compiler: c, spec: &spec, written: condition.ReadWritten(rulesJSON, classPath), ofClass: class, params: map[string]any{}}
+	work := &compilation{Program: &Program{rules: &rules{root: classPath}}, Compiler: c, spec: &spec, written: condition.ReadWritten(rulesJSON, classPath), ofClass: class, params: map[string]any{}}
 	fillEmptyValidators(&spec, work.written, classPath)
 	defaults := map[string]json.RawMessage{}
 	for _, p := range class.parameters {
 		work.params[p.name], defaults[p.name] = true, p.fallback
 	}
-	class.hash, class.rules = hash(spec, defaults), work.run(rulesJSON)
+	class.hash, class.program = hash(spec, defaults), work.run(rulesJSON)
 	return class
 }
 
@@ -78,7 +78,7 @@ func (own identity) awaitClass(spec *v1alpha1.GateSpec) *Program {
 	if name := ownRule(spec); name != "" {
 		return own.invalid(invalid(specPath.Child(name), "does not go with className: a gate has a class or rules of its own, never both"))
 	}
-	return &Program{identity: own, awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist")}
+	return &Program{identity: own, rules: noRules, awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist")}
 }
 
 // ownRule names a field that only a class may have, unless all such are as the CRD defaults them.
@@ -105,7 +105,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	case p.awaiting == nil, class == nil && problem == nil:
 		return p
 	case class == nil:
-		return &Program{identity: p.identity, reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}
+		return &Program{identity: p.identity, rules: noRules, reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}
 	}
 	own := p.identity
 	own.hash, own.class = own.hash+"-"+class.hash, &class.applied
@@ -117,10 +117,10 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 		err = cmp.Or(err, fmt.Errorf("spec.revision: is required by %s of GateClass %s", class.needsRevision, own.className))
 	}
 	if err != nil {
-		return own.invalidBut(class.rules.approvals, err)
+		return own.invalidBut(class.program.approvals, err)
 	}
 
-	joined := *class.rules
+	joined := *class.program
 	joined.identity, joined.params = own, params
 	joined.size += joined.revisionBytes() + len(params)
 	if class.readsRevision && own.revision == "" {

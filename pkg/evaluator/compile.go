@@ -78,8 +78,11 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 	case spec.ClassName != "":
 		return own.awaitClass(&spec)
 	}
-	work := &compilation{Program: &Program{identity: own, root: specPath}, Compiler: c, spec: &spec, written: written}
+	work := &compilation{Program: &Program{identity: own, rules: &rules{root: specPath}}, Compiler: c, spec: &spec, written: written}
 	p := work.run(specJSON)
+	if p.err == nil {
+		p.rules = work.internRules()
+	}
 	if len(p.approvals) > 0 {
 		p.subject = subjectOf(&spec)
 	}

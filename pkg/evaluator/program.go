@@ -38,27 +38,33 @@ type Pacing struct {
 // Program is a compiled spec. It never changes, and serves any gate that has that spec, but see For.
 type Program struct {
 	identity
+	*rules
 	// err closes the gate with the reason, which is InvalidSpec if it is empty.
 	err    error
 	reason string
 	size   int
-	pacing Pacing
-	// root is the path of the rules.
-	root *field.Path
 	// awaiting is the spec of a gate that has yet to be given its class.
 	awaiting *v1alpha1.GateSpec
 	// params are a gate's with the defaults of its class, as JSON, and subject is status.approvalSubject.
 	params, subject string
 	approvals       []approval
-	// rollback, soak and deadline are zero unless the spec has them.
-	rollback, soak, deadline time.Duration
 	// templated is set until For has rendered the selectors.
 	templated *templatedSelectors
-	queries   []condition.Query
 	reads     []Read
-	targets   []target
-	anyOne    bool // operator Or
-	invert    bool
+	warnings  []string
+}
+
+// rules are the part of a program that many can share.
+type rules struct {
+	pacing Pacing
+	// root is the path of the rules.
+	root *field.Path
+	// rollback, soak and deadline are zero unless the spec has them.
+	rollback, soak, deadline time.Duration
+	queries                  []condition.Query
+	targets                  []target
+	anyOne                   bool // operator Or
+	invert                   bool
 
 	clause   condition.Clause
 	failWhen condition.List
@@ -74,8 +80,10 @@ type Program struct {
 	namesGate bool
 	// readsLabels means that some rule may read the gate's labels or annotations.
 	readsLabels bool
-	warnings    []string
 }
+
+// noRules are those of a program that is invalid.
+var noRules = &rules{}
 
 // identity is what is known of a gate even if its rules are invalid.
 type identity struct {
@@ -101,7 +109,9 @@ func readIdentity(specJSON []byte) (own identity, err error) {
 	return own, cmp.Or(overrideErr, err)
 }
 
-func (own identity) invalid(err error) *Program { return &Program{identity: own, err: err} }
+func (own identity) invalid(err error) *Program {
+	return &Program{identity: own, rules: noRules, err: err}
+}
 
 // Err says why the spec is invalid, if it is.
 func (p *Program) Err() error { return p.err }

@@ -3,9 +3,7 @@ package evaluator
 import (
 	"crypto/sha256"
 	"fmt"
-	"runtime"
 	"sync"
-	"weak"
 
 	"github.com/tidwall/gjson"
 
@@ -22,9 +20,10 @@ const (
 // Shared spares gates the work that another has done: equal rules judge an object once, and an object that wakes
 // many gates is decoded once. It serves the programs of one Compiler. The zero value is ready for concurrent use.
 type Shared struct {
-	mu sync.Mutex
 	// memos last as long as some gate's Memo has them.
-	memos           map[selectionKey]weak.Pointer[targetMemo]
+	memos interner[selectionKey, targetMemo]
+
+	mu              sync.Mutex
 	recent, earlier map[*object.Object]*decoded
 	bytes           int // of recent
 }
@@ -56,7 +55,7 @@ type decoded struct {
 	err     error
 	size    int
 	// judged is protected by the lock of Shared.
-	judged map[rulesKey]remembered
+	judged map[rulesKey]*remembered
 }
 
 // rulesKey is false if a target's judgements are of use to no other gate.
@@ -70,29 +69,6 @@ func (e *evaluation) rulesKey(target int) (key rulesKey, shareable bool) {
 		key.revision = e.revision
 	}
 	return key, true
-}
-
-// memo returns the one that gates with the same rules and selection use, which may be the new one given.
-func (s *Shared) memo(key selectionKey, fresh *targetMemo) *targetMemo {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known := s.memos[key].Value(); known != nil {
-		return known
-	}
-	if s.memos == nil {
-		s.memos = map[selectionKey]weak.Pointer[targetMemo]{}
-	}
-	s.memos[key] = weak.Make(fresh)
-	runtime.AddCleanup(fresh, s.dropMemo, key)
-	return fresh
-}
-
-func (s *Shared) dropMemo(key selectionKey) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.memos[key].Value() == nil {
-		delete(s.memos, key)
-	}
 }
 
 // decode works on a nil Shared too.
@@ -139,16 +115,18 @@ func (s *Shared) charge(bytes int) {
 func (s *Shared) judgement(d *decoded, key rulesKey) (remembered, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, ok := d.judged[key]
-	return r, ok
+	if r := d.judged[key]; r != nil {
+		return *r, true
+	}
+	return remembered{}, false
 }
 
 func (s *Shared) keep(d *decoded, key rulesKey, r remembered) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d.judged == nil || len(d.judged)*RememberedBytes > recentBytes {
-		d.judged = map[rulesKey]remembered{}
+		d.judged = map[rulesKey]*remembered{}
 	}
-	d.judged[key] = r
+	d.judged[key] = &r
 	s.bytes += RememberedBytes
 }

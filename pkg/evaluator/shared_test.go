@@ -54,9 +54,9 @@ func TestASharedMemoGoesWithItsLastGate(t *testing.T) {
 	evaluate(onPods("{ready: {}}"), Input{Selections: []Selection{pods(slices.Repeat([]string{"spec: {}"}, 5)...)}, Memo: memo, Shared: shared})
 	kept := func() int {
 		runtime.GC()
-		shared.mu.Lock()
-		defer shared.mu.Unlock()
-		return len(shared.memos)
+		shared.memos.mu.Lock()
+		defer shared.memos.mu.Unlock()
+		return len(shared.memos.values)
 	}
 	if kept() != 1 {
 		t.Fatal("a memo in use is not shared")

@@ -16,10 +16,16 @@ const common = `{"kind":"ConfigMap","apiVersion":"v1","metadata":{"name":"","nam
 	`"targets":[{"name":"","selector":{"apiVersion":"apps/v1","kind":"Deployment","labelSelector":{"matchLabels":{"name":"","namespace":""},` +
 	`"validators":[{"matchCondition":{"status":"True","type":"Available"}},{"jsonPointer":{"pointer":"/status/","value":""}}]}]},` +
 	`"status":{"conditions":[{"lastTransitionTime":"20Z","message":"all rules hold","observedGeneration":1,"reason":"GateConditionMet",` +
-	`"status":"True","type":"Opened"},{"lastTransitionTime":"20Z","message":"target ","observedGeneration":1,"reason":"GateConditionNotMet",` +
-	`"status":"False","type":"Closed"},{"type":"Ready"}],"consecutiveValidEvaluations":0,"observedGeneration":1,"specHash":"",` +
-	`"state":"Closed","targetConditions":[{"lastTransitionTime":"20Z","message":"1 object(s) found\n0 object(s) validated\n0/1 valid object(s)",` +
-	`"reason":"ConditionNotMet","status":"False","type":"Target1"}]}}`
+	`"status":"True","type":"Opened"},{"lastTransitionTime":"20Z","message":"all rules hold","observedGeneration":1,"reason":"GateConditionMet",` +
+	`"status":"False","type":"Closed"},{"lastTransitionTime":"20Z","message":"all rules hold","observedGeneration":1,"reason":"GateConditionMet",` +
+	`"status":"True","type":"Ready"}],"consecutiveValidEvaluations":1,"history":[{"message":"all rules hold","reason":"GateConditionMet",` +
+	`"state":"Opened","time":"20Z"}],"observedGeneration":1,"specHash":"","state":"Opened","targetConditions":[{"lastTransitionTime":"20Z",` +
+	`"message":"1 object(s) found\n1 object(s) validated\n1/1 valid object(s)","reason":"ConditionMet","status":"True","type":"Target1"}]}}` +
+	`","observedGeneration":1,"reason":"GateConditionNotMet","status":"False","type":"Opened"},{"lastTransitionTime":"20Z","message":"target ` +
+	`"status":"False","type":"Ready"}],"consecutiveValidEvaluations":0,"history":[{"message":"target ","reason":"GateConditionNotMet","revision":"",` +
+	`"state":"Closed","time":"20Z"}],"observedGeneration":1,"passedRevisions":[{"className":"","revision":"","time":"20Z"}],"specHash":"",` +
+	`"state":"Closed","targetConditions":[{"lastTransitionTime":"20Z","message":"[] is not ": found "` +
+	`\n1 object(s) found\n0 object(s) validated\n0/1 valid object(s)","reason":"ConditionNotMet","status":"False","type":"Target1"}]}}`
 
 var (
 	dictionary = s2.MakeDict([]byte(common), nil)

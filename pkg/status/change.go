@@ -75,9 +75,26 @@ func withoutValues(s *v1alpha1.GateStatus) *v1alpha1.GateStatus {
 
 // same compares statuses as they would be stored.
 func same(a, b *v1alpha1.GateStatus) bool {
-	left, leftErr := json.Marshal(a)
-	right, rightErr := json.Marshal(b)
+	if !slices.EqualFunc(a.Conditions, b.Conditions, sameCondition) || !slices.EqualFunc(a.TargetConditions, b.TargetConditions, sameCondition) {
+		return false
+	}
+	// Encoding is the slow part of a step that writes nothing, and these are most of a status.
+	oneHistory := len(a.History) == len(b.History) && (len(a.History) == 0 || &a.History[0] == &b.History[0])
+	rest := func(s v1alpha1.GateStatus) ([]byte, error) {
+		s.Conditions, s.TargetConditions = nil, nil
+		if oneHistory {
+			s.History = nil
+		}
+		return json.Marshal(&s)
+	}
+	left, leftErr := rest(*a)
+	right, rightErr := rest(*b)
 	return leftErr == nil && rightErr == nil && bytes.Equal(left, right)
+}
+
+func sameCondition(a, b metav1.Condition) bool {
+	return a.Message == b.Message && a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.ObservedGeneration == b.ObservedGeneration &&
+		a.LastTransitionTime.Unix() == b.LastTransitionTime.Unix()
 }
 
 // setBack reports whether a gate has closed, or lost some of its count.

@@ -26,6 +26,7 @@ func describe(s *v1alpha1.GateStatus, in Input, v *evaluator.Verdict, heldSince 
 	if exceeded(s.Deadline, in.Now) && !stalled && v.Override == "" {
 		stalled, reason, message = true, v1alpha1.ReasonDeadlineExceeded, "it has not opened within its deadline of "+string(v1alpha1.NewDuration(v.Deadline))+"; "+message
 	}
+	s.Conditions = make([]metav1.Condition, 0, 3)
 	add := func(kind string, isTrue bool) {
 		s.Conditions = append(s.Conditions, metav1.Condition{
 			Type: kind, Status: metav1.ConditionStatus(truth.Of(isTrue).String()), Reason: reason, Message: message,

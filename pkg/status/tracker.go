@@ -51,15 +51,15 @@ type Tracker struct {
 	heldSince, judgingSince time.Time
 	// loading means that the hold has only been for a cache to load, each stage of which waits for an evaluation.
 	// excused is how long those evaluations were kept waiting, which does not count towards it.
-	loading bool
 	excused time.Duration
+	loading bool
 	// interrupted means that a verdict has closed the gate or reset its count, and is not stored yet.
 	interrupted bool
+	// reload means that the soak is to be taken from the stored status, and begun that there has been a verdict.
+	reload, begun bool
 	// unstored are the outputs, latches and target results that are waiting to be written, if any are.
 	unstored *memory
 	damping
-	// reload means that the soak is to be taken from the stored status, and begun that there has been a verdict.
-	reload, begun bool
 
 	// These are nil unless the spec needs them. disproved is a revision that has failed, and whose removal is not stored yet.
 	soak                  *soak

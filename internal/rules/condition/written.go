@@ -1,6 +1,8 @@
 package condition
 
 import (
+	"fmt"
+
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -11,27 +13,30 @@ type Written map[string]gjson.Result
 
 // ReadWritten reads the JSON of the rules at a path.
 func ReadWritten(spec []byte, at *field.Path) Written {
-	w := Written{}
+	w, root := Written{}, append(make([]byte, 0, 256), at.String()...)
 	gjson.ParseBytes(spec).ForEach(func(key, part gjson.Result) bool {
 		if key.Str != "params" {
-			w.read(part, at.Child(key.Str))
+			w.read(part, child(root, key.Str))
 		}
 		return true
 	})
 	return w
 }
 
-func (w Written) read(part gjson.Result, at *field.Path) {
+// child spells a path as field.Path does. That would allocate for each value of a spec, and few are kept.
+func child(at []byte, name string) []byte { return append(append(at, '.'), name...) }
+
+func (w Written) read(part gjson.Result, at []byte) {
 	switch {
 	case part.IsBool(), part.Type == gjson.Null, part.Raw == `""`, part.IsArray() && !part.Get("0").IsObject():
-		w[at.String()] = part
+		w[string(at)] = part
 	case part.IsArray():
 		for i, item := range part.Array() {
-			w.read(item, at.Index(i))
+			w.read(item, fmt.Appendf(at, "[%d]", i))
 		}
 	case part.IsObject():
 		part.ForEach(func(key, entry gjson.Result) bool {
-			w.read(entry, at.Child(key.Str))
+			w.read(entry, child(at, key.Str))
 			return true
 		})
 	}
