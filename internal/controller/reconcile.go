@@ -16,12 +16,16 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	cached, connected := r.gates.get(key)
 	if cached == nil {
 		r.forget(key)
+		r.feed.settle(key)
 		r.tellMissing(key, connected)
 		return nil
 	}
 	g, now := r.remember(key), time.Now()
 	g.Observe(cached)
 	outcome := g.Step(now, connected)
+	if outcome == nil || !outcome.Loading {
+		r.feed.settle(key)
+	}
 	computed := func() { r.queue.Computed(key, time.Since(now)) }
 	if outcome != nil && outcome.Heavy {
 		defer computed() // so that a namespace cannot fill the API server's processors either

@@ -37,6 +37,7 @@ type runner struct {
 	owner   Owner
 	shared  gate.Options
 	queue   *queue.Queue
+	feed    *feed
 	logging rate.Sometimes
 
 	knownMu sync.RWMutex
@@ -44,7 +45,7 @@ type runner struct {
 }
 
 func newRunner(c *Controller, owner Owner) *runner {
-	r := &runner{Controller: c, owner: owner, known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
+	r := &runner{Controller: c, owner: owner, feed: newFeed(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
 	r.queue = queue.New(queue.Options{Name: owner.Name(), Lanes: c.lanes, OnTimer: func(key types.NamespacedName) {
 		if g := r.lookup(key); g != nil {
 			g.Note(evidence.Cause{What: "its timer"})
@@ -79,16 +80,18 @@ func (r *runner) add(key types.NamespacedName) {
 
 // addAll catches up on changes to gates that no event told of, deletions included.
 func (r *runner) addAll(in func(types.NamespacedName) bool) {
+	var keys []types.NamespacedName
 	for _, o := range r.gates.list() {
-		if in(o.Key()) {
-			r.add(o.Key())
+		if in(o.Key()) && r.owner.Has(o.Key()) {
+			keys = append(keys, o.Key())
 		}
 	}
 	for _, g := range r.all() {
 		if in(g.Key()) {
-			r.queue.Add(g.Key())
+			keys = append(keys, g.Key())
 		}
 	}
+	r.feed.add(keys)
 	for _, key := range r.Waiters.Awaited() {
 		if in(key) {
 			r.add(key)
@@ -104,6 +107,7 @@ func (r *runner) run(ctx context.Context) {
 		<-ctx.Done()
 		r.queue.ShutDown()
 	})
+	working.Go(func() { r.feed.run(ctx, r.queue.Add) })
 	// Each shard has at most one key waiting for a worker, so the queue's order is what counts.
 	for key, ok := r.queue.Get(); ok; key, ok = r.queue.Get() {
 		select {
