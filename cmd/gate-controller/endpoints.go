@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"net/http/pprof"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/shard"
 	"gate.sh/controller/internal/serve"
@@ -19,7 +17,7 @@ import (
 
 // listen starts the HTTP endpoints. elector is nil for a controller that runs alone.
 func listen(ctx context.Context, f *flags, servers *serve.Group, c *controller.Controller, sources sources, elector *shard.Elector) (err error) {
-	metrics := promhttp.HandlerFor(c.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	metrics := c.Metrics.Handler()
 	var metricsTLS, webhookTLS *tls.Config
 	if f.metricsSecure {
 		metricsTLS, err = serve.TLS(f.metricsCertDir)

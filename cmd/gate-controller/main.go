@@ -48,7 +48,7 @@ func main() {
 	}
 	// The heap is mostly cached JSON, which has no pointers to trace: collecting sooner costs little.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
+		debug.SetGCPercent(20)
 	}
 	if !serve.Enabled(f.pprofAddress) {
 		runtime.MemProfileRate = 0

@@ -22,10 +22,11 @@ type Gate struct {
 // WatchGates reports the gates that this replica owns. They are read at each scrape, so a gate's
 // series go when it does, and cost nothing in between.
 func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
+	if perGate {
+		m.perGate = owned
+	}
 	gates := prometheus.NewDesc("gate_gates", "Gates that this replica owns.", []string{"namespace", "state", "reason"}, nil)
 	stalled := prometheus.NewDesc("gate_stalled_gates", "Gates that this replica owns and that are stalled.", []string{"namespace"}, nil)
-	state := prometheus.NewDesc("gate_state", "A gate's state and reason. Always 1.", []string{"namespace", "name", "state", "reason"}, nil)
-	since := prometheus.NewDesc("gate_last_transition_timestamp_seconds", "When a gate last opened or closed.", []string{"namespace", "name"}, nil)
 	unapproved := prometheus.NewDesc("gate_unapproved_gates", "Closed gates that this replica owns and that are short of approvals.", []string{"namespace"}, nil)
 	unenforced := prometheus.NewDesc("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.", []string{"namespace"}, nil)
 	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
@@ -42,12 +43,6 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 			stalledCounts[g.Key.Namespace] += 0
 			if g.Stalled {
 				stalledCounts[g.Key.Namespace]++
-			}
-			if perGate {
-				out <- gauge(state, 1, g.Key.Namespace, g.Key.Name, g.State, g.Reason)
-			}
-			if perGate && !g.Since.IsZero() {
-				out <- gauge(since, float64(g.Since.Unix()), g.Key.Namespace, g.Key.Name)
 			}
 		}
 		for labels, n := range counts {

@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"iter"
 	"runtime"
 	"strconv"
 	"time"
@@ -30,6 +31,9 @@ var requestBuckets = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1
 // Metrics records what the controller does.
 type Metrics struct {
 	Registry *prometheus.Registry
+
+	// perGate is nil unless each gate has series of its own.
+	perGate iter.Seq[Gate]
 
 	evaluations    *prometheus.CounterVec
 	evaluationTime prometheus.Histogram
