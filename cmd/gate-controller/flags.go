@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -57,7 +58,7 @@ func parseFlags(args []string) (*flags, error) {
 	set.StringVar(&f.readinessRules, "readiness-rules", "", "File of rules that add to, or replace, those by which ready judges each kind.")
 	tenancy, calls := &f.tenancy, &f.calls
 	set.StringVar((*string)(&tenancy.Mode), "tenancy", string(access.Guarded), "What a Gate may read and call without a grant: guarded, strict or open.")
-	set.DurationVar(&tenancy.Refresh, "grant-refresh", 20*time.Second, "How often a grant is checked again.")
+	set.DurationVar(&tenancy.Refresh, "grant-refresh", 20*time.Second, "How often a grant is checked again, unless RBAC gives it and can be watched.")
 	set.IntVar(&tenancy.ReadsPerNamespace, "reads-per-namespace", 100, "How many different kinds, namespaces, unique fields and objects that need a grant by name the Gates of one namespace may read.")
 	set.Var(&f.gateBytes, "gate-bytes", "How much memory one Gate's spec and compiled rules may take.")
 	set.Var(&f.gatesBytes, "gate-bytes-per-namespace", "How much those of one namespace's Gates may take together.")
@@ -73,9 +74,9 @@ func parseFlags(args []string) (*flags, error) {
 	set.BoolVar(&f.elect, "leader-elect", false, "Share the gates with other replicas, through Leases.")
 	set.StringVar(&election.Namespace, "leader-election-namespace", "", "Namespace of the Leases. Default: the Pod's, or the kubeconfig context's.")
 	set.StringVar(&election.ID, "leader-election-id", "gate-controller", "Start of the Leases' names. Replicas with the same one share the gates.")
-	set.DurationVar(&election.LeaseDuration, "leader-election-lease-duration", 15*time.Second, "How long after its last renewal a Lease passes on, in whole seconds.")
-	set.DurationVar(&election.RenewDeadline, "leader-election-renew-deadline", 10*time.Second, "How long after its last renewal a holder stops acting.")
-	set.DurationVar(&election.RetryPeriod, "leader-election-retry-period", 2*time.Second, "How often Leases are renewed.")
+	set.DurationVar(&election.LeaseDuration, "leader-election-lease-duration", 8*time.Second, "How long after its last renewal a Lease passes on, in whole seconds.")
+	set.DurationVar(&election.RenewDeadline, "leader-election-renew-deadline", 6*time.Second, "How long after its last renewal a holder stops acting.")
+	set.DurationVar(&election.RetryPeriod, "leader-election-retry-period", time.Second, "How often Leases are renewed.")
 	set.IntVar(&election.Layout.Shards, "shards", 6, "How many shards the gates are divided into. Replicas beyond this number stand by.")
 	set.StringVar((*string)(&election.Layout.By), "shard-by", string(shard.ByName), "What decides a gate's shard: name (with its namespace) or namespace.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none.")
@@ -96,7 +97,20 @@ func parseFlags(args []string) (*flags, error) {
 	if set.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
+	fillLeaseTimings(set)
 	return f, errors.Join(f.validate(), f.validateElection(), f.loadReadinessRules())
+}
+
+// fillLeaseTimings gives a command line that sets only some of the timings the others that it was written to fit.
+func fillLeaseTimings(set *pflag.FlagSet) {
+	others := map[string]string{"leader-election-lease-duration": "15s", "leader-election-renew-deadline": "10s", "leader-election-retry-period": "2s"}
+	all := len(others)
+	maps.DeleteFunc(others, func(name, _ string) bool { return set.Changed(name) })
+	if len(others) < all {
+		for name, timing := range others {
+			_ = set.Set(name, timing) // it is a duration
+		}
+	}
 }
 
 func (f *flags) loadReadinessRules() (err error) {

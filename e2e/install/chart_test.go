@@ -39,7 +39,8 @@ func TestInstallPageAndChartCoverEveryFlag(t *testing.T) {
 
 	out, err := renderChart(t, "webhook.enabled=true", "metrics.secure=true", "metrics.existingSecret=tls", "metrics.serviceMonitor.enabled=true",
 		"controller.readinessRules=# none", "controller.kubeconfig=/kubeconfig", "controller.namespaces={a,b}", "controller.externalAllow={example.com}",
-		"controller.externalTokenEnv={TOKEN=example.com}", "controller.pprofBindAddress=127.0.0.1:6060", "resources.limits.memory=1.5Gi")
+		"controller.externalTokenEnv={TOKEN=example.com}", "controller.pprofBindAddress=127.0.0.1:6060", "resources.limits.memory=1.5Gi",
+		"controller.leaderElectionLeaseDuration=15s", "controller.leaderElectionRenewDeadline=10s", "controller.leaderElectionRetryPeriod=2s")
 	Must(t, Expect(err == nil, "helm template: %v\n%s", err, out))
 	AssertEqual(t, "flags in the chart", flags(` +- "`, out), slices.DeleteFunc(want, func(flag string) bool { return flag == "--version" }))
 	AssertContains(t, out, `"--namespaces=a,b"`, "value: 1382MiB", "honorLabels: true", "scheme: https", "path: /validate")

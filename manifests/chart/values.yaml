@@ -40,9 +40,10 @@ controller:
   leaderElectionNamespace: ""
   # The value of `name`, if empty.
   leaderElectionId: ""
-  leaderElectionLeaseDuration: 15s
-  leaderElectionRenewDeadline: 10s
-  leaderElectionRetryPeriod: 2s
+  # 8s, 6s and 1s if all three are empty. Beside one that is set, an empty one is 15s, 10s or 2s.
+  leaderElectionLeaseDuration: ""
+  leaderElectionRenewDeadline: ""
+  leaderElectionRetryPeriod: ""
   shards: 6
   shardBy: name
   pprofBindAddress: ""
