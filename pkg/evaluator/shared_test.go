@@ -83,7 +83,7 @@ func TestSharingChangesNoVerdict(t *testing.T) {
 		bodies = append(bodies, `spec: {flag: `+flag+`, at: "2026-06-05T12:00:00Z"}, status: {passedRevisions: [{revision: v1}]}`)
 	}
 	objects := pods(bodies...).Objects
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Check(t, func(t *rapid.T) {
 		shared := &Shared{}
 		var running sync.WaitGroup
 		defer running.Wait()
