@@ -43,6 +43,7 @@ type node struct {
 	stored, shown *object.Object
 	fetched       []fetched
 	dependents    []*node
+	places        []place
 	dirty         bool
 	evaluations   int
 	// made has the calls of all its evaluations.
@@ -55,7 +56,19 @@ type fetched struct {
 	gates []*node
 	// inspected is the gate whose fields the rules can read, since they select it by name.
 	inspected *node
+	// census stands in for all else, in a read for unique.
+	census *census
 }
+
+// run is the gates that are evaluated together, and the world around them.
+type run struct {
+	world    World
+	nodes    []*node
+	byKey    map[types.NamespacedName]*node
+	censuses map[censusKey]*census
+}
+
+var clusterGateKind = v1alpha1.KindFor("")
 
 // Evaluate judges the gates at one instant, leaving consolidation aside. They replace the world's
 // gates of the same name, and see each other's new status. Results are in the order of gates.
@@ -64,7 +77,7 @@ func Evaluate(ctx context.Context, gates []manifest.Gate, world World, calls Cal
 		return nil, err
 	}
 	nodes := make([]*node, len(gates))
-	given := map[types.NamespacedName]bool{}
+	r := &run{world, nodes, map[types.NamespacedName]*node{}, map[censusKey]*census{}}
 	for i, gate := range gates {
 		n := &node{Result: Result{Gate: gate}, dirty: true}
 		var err error
@@ -75,11 +88,11 @@ func Evaluate(ctx context.Context, gates []manifest.Gate, world World, calls Cal
 		if err := n.show(undecided(gate, now)); err != nil {
 			return nil, err
 		}
-		nodes[i], given[n.stored.Key()] = n, true
+		nodes[i], r.byKey[n.stored.Key()] = n, n
 	}
 	for _, n := range nodes {
 		for _, read := range n.Gate.Program.Reads(n.stored.Namespace()) {
-			a, err := n.resolve(ctx, read, world, nodes, given)
+			a, err := r.resolve(ctx, n, read)
 			if err != nil {
 				return nil, err
 			}
@@ -120,29 +133,46 @@ func undecided(gate manifest.Gate, now time.Time) v1alpha1.GateStatus {
 	return s
 }
 
-func (n *node) resolve(ctx context.Context, read evaluator.Read, world World, nodes []*node, given map[types.NamespacedName]bool) (a fetched, err error) {
-	if !readsGates(read) {
-		a.Selection, err = world.Select(ctx, read, n.Gate.GetNamespace())
+func (r *run) resolve(ctx context.Context, n *node, read evaluator.Read) (a fetched, err error) {
+	if read.Field != "" {
+		a.census, err = r.census(ctx, n, read)
 		return a, err
 	}
-	namespace, problem := read.In(n.Gate.GetNamespace(), read.Kind.Kind == v1alpha1.GateKind)
+	a, err = r.fetch(ctx, n, read)
+	a.gates = slices.DeleteFunc(a.gates, func(other *node) bool { return other == n })
+	for _, other := range a.gates {
+		other.dependents = append(other.dependents, n)
+	}
+	if read.Name != "" && len(a.gates) > 0 && read.Depth != evaluator.Existence {
+		a.inspected = a.gates[0]
+	}
+	return a, err
+}
+
+// fetch takes the run's own gates in the place of the world's.
+func (r *run) fetch(ctx context.Context, n *node, read evaluator.Read) (a fetched, err error) {
+	if !readsGates(read) {
+		a.Selection, err = r.world.Select(ctx, read, n.Gate.GetNamespace())
+		return a, err
+	}
+	namespace, problem := read.In(n.Gate.GetNamespace(), read.Kind != clusterGateKind)
 	if problem != nil {
 		a.Problem = problem
 		return a, nil
 	}
-	for _, other := range nodes {
-		if other != n && other.Gate.GetKind() == read.Kind.Kind && selects(read, namespace, other.stored) {
-			a.gates, other.dependents = append(a.gates, other), append(other.dependents, n)
-		}
-	}
-	if read.Name != "" && len(a.gates) > 0 {
-		if read.Depth != evaluator.Existence {
-			a.inspected = a.gates[0]
-		}
+	if named := r.byKey[types.NamespacedName{Namespace: namespace, Name: read.Name}]; named != nil {
+		a.gates = []*node{named}
 		return a, nil
 	}
-	a.Selection, err = selectOwn(ctx, world, read, n.Gate.GetNamespace())
-	a.Objects = slices.DeleteFunc(slices.Clone(a.Objects), func(o *object.Object) bool { return given[o.Key()] })
+	if read.Name == "" {
+		for _, other := range r.nodes {
+			if (other.stored.Namespace() == "") == (read.Kind == clusterGateKind) && selects(read, namespace, other.stored) {
+				a.gates = append(a.gates, other)
+			}
+		}
+	}
+	a.Selection, err = selectOwn(ctx, r.world, read, n.Gate.GetNamespace())
+	a.Objects = slices.DeleteFunc(slices.Clone(a.Objects), func(o *object.Object) bool { return r.byKey[o.Key()] != nil })
 	return a, err
 }
 
@@ -156,6 +186,9 @@ func (n *node) show(s v1alpha1.GateStatus) error {
 		n.shown = shown
 		for _, dependent := range n.dependents {
 			dependent.dirty = true
+		}
+		for _, p := range n.places {
+			p.update(n)
 		}
 	}
 	return nil

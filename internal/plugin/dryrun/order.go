@@ -8,8 +8,8 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-// settle evaluates gates until none has news for another. Without cycles that is one pass. Cycles
-// are common and mostly harmless, since a unique value makes a gate read all of its kind.
+// settle evaluates gates until none has news for another. That is one pass, unless there are cycles, or unique
+// reads their status.
 func settle(ctx context.Context, nodes []*node, calls Calls, now time.Time) error {
 	order := dependenciesFirst(nodes)
 	// In this many passes news has reached every gate, so one that still changes is going in circles.

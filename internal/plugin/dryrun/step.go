@@ -66,8 +66,11 @@ func (t fetchedSource) Read(in *evaluator.Input, _ []evidence.Cause) {
 }
 
 func (t fetchedSource) selection(f fetched) evaluator.Selection {
-	if t.cutOff && len(f.gates) > 0 {
+	if t.cutOff && (len(f.gates) > 0 || f.census != nil && f.census.ofGates) {
 		return unread(v1alpha1.ReasonEvaluationError, "the selected gates are part of a cycle that never settles")
+	}
+	if f.census != nil {
+		return f.census.selection()
 	}
 	if other := f.inspected; other != nil && other.isUndecided() && other.inspects(t.node, map[*node]bool{}) {
 		// Unlike a validator, a condition on targets.<Name>.object would take its "Closed" for a fact.
