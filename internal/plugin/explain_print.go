@@ -43,6 +43,7 @@ var markTexts = map[mark]string{
 	markForbidden: "forbidden: you may not read this branch",
 	markCycle:     "cycle: this gate waits for itself",
 	markRepeated:  "shown above",
+	markTooDeep:   "too deep: explain this gate by itself",
 }
 
 func (x explanation) outline(colours palette) outline {
@@ -56,6 +57,12 @@ func (x explanation) outline(colours palette) outline {
 	if x.Mark != "" {
 		o.text += " [" + markTexts[x.Mark] + "]"
 		return o
+	}
+	if x.Description != "" {
+		o.add("Description: %s", x.Description)
+	}
+	if x.Owner != "" {
+		o.add("Owner: %s", x.Owner)
 	}
 	switch {
 	case x.State == "":
@@ -93,7 +100,7 @@ func (x explanation) outline(colours palette) outline {
 	if c := x.Consolidation; c != nil {
 		o.add("Consolidating: %d of %d valid evaluations in a row", c.Count, c.Required)
 	}
-	x.addOwners(&o)
+	x.addAuthority(&o)
 	if x.WaitingPods > 0 {
 		o.add("Pods that wait for it: %d", x.WaitingPods)
 	}
@@ -116,8 +123,8 @@ func (x explanation) outline(colours palette) outline {
 	return o
 }
 
-// addOwners says who has a say in the gate.
-func (x explanation) addOwners(o *outline) {
+// addAuthority says who has a say in the gate.
+func (x explanation) addAuthority(o *outline) {
 	if x.ClassMark == markForbidden {
 		o.add("Class: %s, which you may not read, so the gates that it selects are not followed", x.Class.Name)
 	} else if x.Class != nil {
@@ -218,6 +225,9 @@ func (t explainedTarget) outline(colours palette) outline {
 	}
 	for _, gate := range t.Gates {
 		o.children = append(o.children, gate.outline(colours))
+	}
+	if t.MoreGates > 0 {
+		o.add("and %d more gates", t.MoreGates)
 	}
 	return o
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +35,28 @@ func TestAVerdictIsTrustedForTenSecondsPastItsEnd(t *testing.T) {
 	for after, want := range map[time.Duration]bool{-time.Hour: true, 10 * time.Second: true, 10*time.Second + 1: false} {
 		if now := end.Add(after); isOpen(open, now) != want || isStalled(stalled, now) != want {
 			t.Errorf("%s after its end, want trusted = %t", after, want)
+		}
+	}
+}
+
+func TestAnExplanationGrowsWithTheGates(t *testing.T) {
+	const n = 60
+	var tangle, chain string
+	for i := range n {
+		tangle += gateDoc(fmt.Sprintf("g%02d", i), targets(onGate("labelSelector: {}")))
+		chain += gateDoc(fmt.Sprintf("g%02d", i), targets(onGate(fmt.Sprintf("name: g%02d", i+1))))
+	}
+	for documents, want := range map[string]string{tangle: "and 50 more gates", chain: "Gate shop/g20: Closed (GateConditionNotMet) [too deep"} {
+		s := surveyOf(t, documents, "", "")
+		var all []*linkedGate
+		for i := range n {
+			g, _ := s.closed(t.Context(), s.gates["shop"][fmt.Sprintf("g%02d", i)], friday)
+			all, s.finder.found[queryFor(g.key())] = append(all, g), foundGates{gates: []*linkedGate{g}}
+		}
+		s.finder.found[gateQuery{namespace: "shop"}] = foundGates{gates: all}
+		tree, err := (&explainer{finder: s.finder, now: friday, seen: map[string]mark{}}).explain(t.Context(), all[0])
+		if text := tree.outline(false).String(); err != nil || !strings.Contains(text, want) || strings.Count(text, "\n") > 5*n {
+			t.Errorf("want %q in at most %d lines, got %v:\n%s", want, 5*n, err, text)
 		}
 	}
 }

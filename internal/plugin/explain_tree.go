@@ -3,7 +3,6 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +22,7 @@ type explanation struct {
 	State   v1alpha1.State `json:"state,omitempty"`
 	Reason  string         `json:"reason,omitempty"`
 	Message string         `json:"message,omitempty"`
+	contact
 	// Revision is the one that the state was decided for.
 	Revision           string                    `json:"revision,omitempty"`
 	PassedRevisions    []v1alpha1.PassedRevision `json:"passedRevisions,omitempty"`
@@ -76,23 +76,36 @@ type explainedTarget struct {
 	Reason  string                 `json:"reason,omitempty"`
 	Details []string               `json:"details,omitempty"`
 	Gates   []explanation          `json:"gates,omitempty"`
+	// MoreGates counts those that are left out.
+	MoreGates int `json:"moreGates,omitempty"`
 }
+
+// So that the tree grows with the gates, rather than with the paths among them or with the indentation.
+const (
+	maxSelected = 10
+	maxDepth    = 20
+)
 
 // explainer walks from a gate through what blocks it, depth first.
 type explainer struct {
 	finder *gateFinder
 	now    time.Time
 	// seen has the mark for meeting a gate again: a cycle while it is being expanded, later a repeat.
-	seen map[string]mark
+	seen  map[string]mark
+	depth int
 }
 
 func (e *explainer) explain(ctx context.Context, g *linkedGate) (explanation, error) {
 	x := summarize(g, e.now)
-	if again := e.seen[x.Gate]; again != "" {
-		return explanation{Gate: x.Gate, State: x.State, Reason: x.Reason, Revision: x.Revision, Mark: again}, nil
+	end := e.seen[x.Gate]
+	if end == "" && e.depth == maxDepth {
+		end = markTooDeep
 	}
-	e.seen[x.Gate] = markCycle
-	defer func() { e.seen[x.Gate] = markRepeated }()
+	if end != "" {
+		return explanation{Gate: x.Gate, State: x.State, Reason: x.Reason, Revision: x.Revision, Mark: end}, nil
+	}
+	e.seen[x.Gate], e.depth = markCycle, e.depth+1
+	defer func() { e.seen[x.Gate], e.depth = markRepeated, e.depth-1 }()
 	if isOpen(&g.Gate, e.now) || x.Reason == v1alpha1.ReasonInvalidSpec && g.judged() {
 		return x, nil
 	}
@@ -107,7 +120,7 @@ func (e *explainer) explain(ctx context.Context, g *linkedGate) (explanation, er
 }
 
 func (e *explainer) explainTarget(ctx context.Context, g *linkedGate, i int) (explainedTarget, error) {
-	t := explainedTarget{Name: cmp.Or(g.Spec.Targets[i].Name, fmt.Sprintf("Target%d", i+1)), Status: metav1.ConditionUnknown}
+	t := explainedTarget{Name: targetName(g, i), Status: metav1.ConditionUnknown}
 	// After an edit, a stored result may be about another target of the same name.
 	if c := meta.FindStatusCondition(g.Status.TargetConditions, t.Name); c != nil && g.judged() {
 		t.Status, t.Reason = c.Status, c.Reason
@@ -133,6 +146,17 @@ func (e *explainer) explainTarget(ctx context.Context, g *linkedGate, i int) (ex
 	if end != "" {
 		t.Gates = []explanation{{Gate: q.String(), Mark: end}}
 	}
+	if len(gates) > maxSelected {
+		var closed, open []*linkedGate
+		for _, need := range gates {
+			if isOpen(&need.Gate, e.now) {
+				open = append(open, need)
+			} else {
+				closed = append(closed, need)
+			}
+		}
+		gates, t.MoreGates = append(closed, open...)[:maxSelected], len(gates)-maxSelected
+	}
 	for _, need := range gates {
 		child, err := e.explain(ctx, need)
 		if err != nil {
@@ -150,7 +174,7 @@ func summarize(g *linkedGate, now time.Time) explanation {
 		Generation: g.Generation, ObservedGeneration: g.Status.ObservedGeneration,
 		Overdue: overdue(&g.Gate, now), HeldSince: g.Status.HeldSince.Get(), NextWindowChange: g.Status.NextWindowChange.Get(),
 		Revision: g.Status.Revision, PassedRevisions: g.Status.PassedRevisions, Queries: g.Status.Queries,
-		Deadline: g.Status.Deadline.Get(), RollbackUntil: g.Status.RollbackUntil.Get(), Guards: g.Spec.Guards,
+		Deadline: g.Status.Deadline.Get(), RollbackUntil: g.Status.RollbackUntil.Get(), Guards: g.Spec.Guards, contact: contactOf(g.Annotations),
 	}
 	if g.Spec.ClassName != "" {
 		x.Class, x.ClassMark = cmp.Or(g.Status.Class, &v1alpha1.AppliedClass{Name: g.Spec.ClassName}), g.classMark

@@ -6,10 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -47,12 +48,18 @@ type linkedGate struct {
 	// needs has an entry for each target that selects gates, by the target's index.
 	needs map[int]gateQuery
 	// classMark says why its class could not be read. Otherwise Spec has the rules of that.
-	classMark mark
+	classMark    mark
+	classContact contact
+	// written is the JSON of its rules, and reads has an entry for each target, unless those are invalid.
+	written gjson.Result
+	reads   []evaluator.Read
 }
 
 // foundClass is a GateClass, or a mark in its place.
 type foundClass struct {
 	rules    v1alpha1.Rules
+	written  gjson.Result
+	contact  contact
 	compiled *evaluator.Class
 	mark     mark
 }
@@ -75,15 +82,16 @@ func (f *gateFinder) class(ctx context.Context, name string) (foundClass, error)
 		text, _ := u.MarshalJSON()       // it was decoded from JSON
 		_ = json.Unmarshal(text, &class) // the gate's status tells of an invalid class
 		found.rules, found.compiled = class.Spec.Rules, evaluator.Compiler{}.CompileClass(text)
+		found.written, found.contact = gjson.GetBytes(text, "spec.rules"), contactOf(class.Annotations)
 	}
 	f.classes[name] = found
 	return found, nil
 }
 
-func (f *gateFinder) link(ctx context.Context, u *unstructured.Unstructured) (*linkedGate, error) {
-	g := &linkedGate{Gate: decodeGate(u), needs: map[int]gateQuery{}}
-	spec, _ := json.Marshal(u.Object["spec"]) // it was decoded from JSON
-	program := evaluator.Compile(spec)
+func (f *gateFinder) link(ctx context.Context, gateJSON string) (*linkedGate, error) {
+	spec := gjson.Get(gateJSON, "spec")
+	g := &linkedGate{Gate: parseGateJSON(gateJSON), needs: map[int]gateQuery{}, written: spec}
+	program := evaluator.Compile([]byte(spec.Raw))
 	if program.LacksClass() {
 		class, err := f.class(ctx, g.Spec.ClassName)
 		if err != nil {
@@ -91,6 +99,7 @@ func (f *gateFinder) link(ctx context.Context, u *unstructured.Unstructured) (*l
 		}
 		program, g.classMark = program.WithClass(class.compiled, nil), class.mark
 		g.Spec.Targets, g.Spec.Operation, g.Spec.Consolidation = class.rules.Targets, class.rules.Operation, class.rules.Consolidation
+		g.written, g.classContact = class.written, class.contact
 	}
 	if g.classMark == markForbidden {
 		for _, c := range g.Status.TargetConditions {
@@ -98,8 +107,9 @@ func (f *gateFinder) link(ctx context.Context, u *unstructured.Unstructured) (*l
 		}
 	}
 	// An invalid spec has no reads. Those after the targets' are for unique, and are not waited on.
-	reads := program.For(types.NamespacedName{Namespace: g.Namespace, Name: g.Name}).Reads(g.Namespace)
-	for i, read := range reads[:min(len(reads), len(g.Spec.Targets))] {
+	reads := program.For(g.key()).Reads(g.Namespace)
+	g.reads = reads[:min(len(reads), len(g.Spec.Targets))]
+	for i, read := range g.reads {
 		if !v1alpha1.IsGate(read.Kind.GroupKind()) {
 			continue
 		}
@@ -115,8 +125,14 @@ func (f *gateFinder) link(ctx context.Context, u *unstructured.Unstructured) (*l
 	return g, nil
 }
 
-func (g *linkedGate) title() string {
-	return title(types.NamespacedName{Namespace: g.Namespace, Name: g.Name})
+func (g *linkedGate) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: g.Namespace, Name: g.Name}
+}
+
+func (g *linkedGate) title() string { return title(g.key()) }
+
+func targetName(g *linkedGate, i int) string {
+	return cmp.Or(g.Spec.Targets[i].Name, "Target"+strconv.Itoa(i+1))
 }
 
 // judged reports whether the status is about the current spec.
@@ -150,7 +166,7 @@ func (f *gateFinder) find(ctx context.Context, q gateQuery) ([]*linkedGate, erro
 		}
 		f.found[q] = result
 		for _, g := range result.gates {
-			f.found[queryFor(types.NamespacedName{Namespace: g.Namespace, Name: g.Name})] = foundGates{gates: []*linkedGate{g}}
+			f.found[queryFor(g.key())] = foundGates{gates: []*linkedGate{g}}
 		}
 	}
 	return result.gates, result.err
@@ -163,7 +179,7 @@ func (f *gateFinder) fetch(ctx context.Context, q gateQuery) ([]*linkedGate, err
 		if err != nil {
 			return nil, err
 		}
-		g, err := f.link(ctx, u)
+		g, err := f.link(ctx, jsonOf(u))
 		if err != nil {
 			return nil, err
 		}
@@ -175,7 +191,7 @@ func (f *gateFinder) fetch(ctx context.Context, q gateQuery) ([]*linkedGate, err
 	}
 	gates := make([]*linkedGate, len(list.Items))
 	for i := range list.Items {
-		gates[i], err = f.link(ctx, &list.Items[i])
+		gates[i], err = f.link(ctx, jsonOf(&list.Items[i]))
 		if err != nil {
 			return nil, err
 		}
@@ -192,6 +208,7 @@ const (
 	markForbidden mark = "Forbidden"
 	markCycle     mark = "Cycle"
 	markRepeated  mark = "Repeated"
+	markTooDeep   mark = "TooDeep"
 )
 
 // follow is find for a dependency, whose absence or secrecy is part of the result.

@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -25,6 +27,7 @@ import (
 // cluster is the API server, with the caller's rights and default namespace.
 type cluster struct {
 	namespace string
+	config    *rest.Config
 	client    dynamic.Interface
 }
 
@@ -34,7 +37,7 @@ func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
 	config.QPS = -1
-	c := &cluster{}
+	c := &cluster{config: config}
 	c.namespace, _, err = flags.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
@@ -135,13 +138,18 @@ func title(key types.NamespacedName) string {
 	return v1alpha1.KindFor(key.Namespace).Kind + " " + strings.TrimPrefix(key.String(), "/")
 }
 
-// decodeGate reads each part by itself, so that an unreadable spec does not hide the status.
-func decodeGate(u *unstructured.Unstructured) v1alpha1.Gate {
-	gate := v1alpha1.Gate{TypeMeta: metav1.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: u.GetKind()}}
-	for name, part := range map[string]any{"metadata": &gate.ObjectMeta, "spec": &gate.Spec, "status": &gate.Status} {
-		if data, err := json.Marshal(u.Object[name]); err == nil {
-			_ = json.Unmarshal(data, part)
-		}
+func decodeGate(u *unstructured.Unstructured) v1alpha1.Gate { return parseGateJSON(jsonOf(u)) }
+
+func jsonOf(u *unstructured.Unstructured) string {
+	text, _ := json.Marshal(u.Object) // it was decoded from JSON
+	return string(text)
+}
+
+// parseGateJSON reads each part by itself, so that an unreadable spec does not hide the status.
+func parseGateJSON(text string) (gate v1alpha1.Gate) {
+	parts := map[string]any{"apiVersion": &gate.APIVersion, "kind": &gate.Kind, "metadata": &gate.ObjectMeta, "spec": &gate.Spec, "status": &gate.Status}
+	for name, part := range gjson.Parse(text).ForEach {
+		_ = json.Unmarshal([]byte(part.Raw), parts[name.Str])
 	}
 	return gate
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 )
 
@@ -64,6 +63,6 @@ func (o *promoteOptions) run(cmd *cobra.Command, args []string) error {
 	case !o.wait:
 		return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{gate}, "is asked about revision "+string(o.revision))
 	}
-	o.had = map[types.NamespacedName]bool{key: true}
+	o.promoted = key
 	return o.await(cmd, c, args[:1])
 }

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 type waitOptions struct {
@@ -20,13 +22,14 @@ type waitOptions struct {
 	selection
 	timeout time.Duration
 	output  string
-	// revision, if set, is what the gates must be open for, and had are those that were seen to have it.
+	// revision, if set, is what the gates must be open for.
 	revision revisionFlag
-	had      map[types.NamespacedName]bool
+	// promoted is a gate that has just been given it.
+	promoted types.NamespacedName
 }
 
 func newWait(config *genericclioptions.ConfigFlags) *cobra.Command {
-	o := &waitOptions{config: config, had: map[types.NamespacedName]bool{}}
+	o := &waitOptions{config: config}
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | -l SELECTOR | -A)",
 		Short: "Wait until gates are open",
@@ -77,37 +80,39 @@ func (o *waitOptions) await(cmd *cobra.Command, c *cluster, args []string) error
 	}
 
 	display := newProgress(cmd.ErrOrStderr())
-	latest := map[*follower]sighting{}
-	// No event tells that a verdict has run out.
+	state := newStanding(followers, v1alpha1.Revision(o.revision))
+	state.had[o.promoted] = true
 	clock := time.NewTicker(overdueAfter / 2)
 	defer clock.Stop()
-	state := standing{waiting: []string{"the API server has not answered"}}
 	for {
 		select {
 		case <-deadline:
-			return display.fail(exitClosed, "timed out", state.waiting)
+			return display.fail(exitClosed, "timed out", state.sorted(standsWaiting))
 		case <-clock.C:
+			state.rejudge(time.Now())
 		case s := <-sightings:
 			if s.fatal != nil {
 				display.clear()
 				return s.fatal
 			}
-			latest[s.follower] = s
+			state.see(s, time.Now())
 		}
-		state = o.judge(followers, latest, time.Now())
+		if state.count(standsWaiting) == 0 || state.count(standsStalled) > 0 {
+			state.rejudge(time.Now()) // the result must hold at this instant
+		}
 		switch {
-		case len(state.superseded) > 0:
-			return display.fail(exitStalled, "superseded", state.superseded)
-		case len(state.stalled) > 0:
-			return display.fail(exitStalled, "stalled", state.stalled)
-		case len(state.waiting) == 0:
+		case state.count(standsSuperseded) > 0:
+			return display.fail(exitStalled, "superseded", state.sorted(standsSuperseded))
+		case state.count(standsStalled) > 0:
+			return display.fail(exitStalled, "stalled", state.sorted(standsStalled))
+		case state.count(standsWaiting) == 0:
 			display.clear()
-			return printGates(cmd.OutOrStdout(), o.output, state.open, strings.TrimSuffix("is open for revision "+string(o.revision), " for revision "))
-		case len(latest) < len(followers):
+			return printGates(cmd.OutOrStdout(), o.output, state.open(), strings.TrimSuffix("is open for revision "+string(o.revision), " for revision "))
+		case !state.allHeard():
 		case limited && o.timeout == 0:
-			return display.fail(exitClosed, "not open", state.waiting)
+			return display.fail(exitClosed, "not open", state.sorted(standsWaiting))
 		default:
-			display.show(state.waiting)
+			display.show(state)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,10 +31,12 @@ type follower struct {
 	name, labels, title string
 }
 
-// sighting is all that a follower knows. With trouble it knows of no gate: the past is no evidence.
+// sighting is all that a follower knows, or a change to that. With trouble it knows of no gate: the past is no evidence.
 type sighting struct {
 	follower *follower
+	// In a change, a gate that has gone is nil.
 	gates    map[types.NamespacedName]*seenGate
+	isChange bool
 	trouble  string
 	fatal    error
 }
@@ -55,7 +56,7 @@ func (f *follower) follow(ctx context.Context, out chan<- sighting) {
 	}
 	var outage time.Time // when the API server last failed to answer
 	for {
-		err := f.look(ctx, func(gates map[types.NamespacedName]*seenGate) { send(sighting{gates: maps.Clone(gates)}) })
+		err := f.look(ctx, send)
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsBadRequest(err)
 		switch {
@@ -82,11 +83,11 @@ func (f *follower) follow(ctx context.Context, out chan<- sighting) {
 
 // look lists, and then watches for as long as it can. For a caller who may only get the gate, or
 // only list it, it looks once.
-func (f *follower) look(ctx context.Context, show func(map[types.NamespacedName]*seenGate)) error {
+func (f *follower) look(ctx context.Context, show func(sighting)) error {
 	gates := map[types.NamespacedName]*seenGate{}
 	note := func(u *unstructured.Unstructured, exists bool) {
 		key := types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()}
-		delete(gates, key)
+		gates[key] = nil
 		if exists {
 			gates[key] = &seenGate{decodeGate(u), u}
 		}
@@ -106,7 +107,7 @@ func (f *follower) look(ctx context.Context, show func(map[types.NamespacedName]
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
-		show(gates)
+		show(sighting{gates: gates})
 		return nil
 	} else if err != nil {
 		return err
@@ -114,7 +115,7 @@ func (f *follower) look(ctx context.Context, show func(map[types.NamespacedName]
 	for i := range list.Items {
 		note(&list.Items[i], true)
 	}
-	show(gates)
+	show(sighting{gates: gates})
 
 	options.ResourceVersion = list.GetResourceVersion()
 	w, err := f.client.Watch(ctx, options)
@@ -129,8 +130,9 @@ func (f *follower) look(ctx context.Context, show func(map[types.NamespacedName]
 		if !ok || event.Type == watch.Error {
 			break
 		}
+		gates = map[types.NamespacedName]*seenGate{}
 		note(u, event.Type != watch.Deleted)
-		show(gates)
+		show(sighting{gates: gates, isChange: true})
 	}
 	return errWatchEnded
 }

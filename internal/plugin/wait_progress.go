@@ -3,7 +3,6 @@ package plugin
 import (
 	"fmt"
 	"io"
-	"slices"
 )
 
 // progress shows what is being waited for: one line that is redrawn on a terminal, else a line for
@@ -11,27 +10,27 @@ import (
 type progress struct {
 	w        io.Writer
 	terminal bool
-	shown    []string
+	shown    bool
 }
 
 func newProgress(w io.Writer) *progress {
 	return &progress{w: w, terminal: isTerminal(w)}
 }
 
-func (p *progress) show(waiting []string) {
-	defer func() { p.shown = waiting }()
+func (p *progress) show(s *standing) {
+	news := s.news
+	s.news, p.shown = nil, true
 	if !p.terminal {
-		for _, text := range waiting {
-			if !slices.Contains(p.shown, text) {
-				fmt.Fprintln(p.w, "waiting for", line(text))
-			}
+		for _, text := range news {
+			fmt.Fprintln(p.w, "waiting for", line(text))
 		}
 		return
 	}
-	text := "waiting for " + line(waiting[0])
-	if len(waiting) > 1 {
-		text = fmt.Sprintf("waiting for %d gates; %s", len(waiting), line(waiting[0]))
+	text := "waiting for "
+	if n := s.count(standsWaiting); n > 1 {
+		text += fmt.Sprintf("%d gates; ", n)
 	}
+	text += line(s.firstWaiting())
 	// With wrapping off the terminal cuts the line itself, however wide its characters are.
 	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
 	fmt.Fprint(p.w, eraseLine+noWrap+text+wrap)
@@ -40,7 +39,7 @@ func (p *progress) show(waiting []string) {
 const eraseLine = "\r\x1b[K"
 
 func (p *progress) clear() {
-	if p.terminal && p.shown != nil {
+	if p.terminal && p.shown {
 		fmt.Fprint(p.w, eraseLine)
 	}
 }

@@ -15,44 +15,143 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-// standing sorts the gates. Those that are not open are given as lines for people.
-type standing struct {
-	open                         []*unstructured.Unstructured
-	waiting, stalled, superseded []string
+// stand is how a gate stands for wait.
+type stand uint8
+
+const (
+	standsOpen stand = iota
+	standsWaiting
+	standsStalled
+	standsSuperseded
+)
+
+// entry is a follower's gate or, with no key, the follower itself while it has none.
+type entry struct {
+	follower int
+	key      types.NamespacedName
 }
 
-func (o *waitOptions) judge(followers []*follower, latest map[*follower]sighting, now time.Time) (all standing) {
-	for _, f := range followers {
-		s, seen := latest[f]
-		switch {
-		case !seen:
-			all.waiting = append(all.waiting, f.title+": the API server has not answered")
-		case s.trouble != "":
-			all.waiting = append(all.waiting, f.title+": "+s.trouble)
-		case len(s.gates) == 0:
-			all.waiting = append(all.waiting, f.title+": not found")
+// standing sorts the gates. A change to one costs the same however many there are.
+type standing struct {
+	followers []*follower
+	// revision, if set, is what the gates must be open for, and had are those that were seen to have it.
+	revision v1alpha1.Revision
+	had      map[types.NamespacedName]bool
+	// gates has an entry for each follower that has been heard from.
+	gates map[int]map[types.NamespacedName]*seenGate
+	// lines say for people how each entry stands, and news are those that waiting has gained since they were last taken.
+	lines [standsSuperseded + 1]map[entry]string
+	news  []string
+}
+
+func newStanding(followers []*follower, revision v1alpha1.Revision) *standing {
+	s := &standing{followers: followers, revision: revision, had: map[types.NamespacedName]bool{}, gates: map[int]map[types.NamespacedName]*seenGate{}}
+	for i := range s.lines {
+		s.lines[i] = map[entry]string{}
+	}
+	for i, f := range followers {
+		s.lines[standsWaiting][entry{follower: i}] = f.title + ": the API server has not answered"
+	}
+	return s
+}
+
+func (s *standing) see(seen sighting, now time.Time) {
+	at := slices.Index(s.followers, seen.follower)
+	if !seen.isChange {
+		for key := range s.gates[at] {
+			if seen.gates[key] == nil {
+				s.remove(entry{at, key})
+			}
 		}
-		for _, key := range slices.SortedFunc(maps.Keys(s.gates), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
-			g := s.gates[key]
-			another := o.revision != "" && string(g.Spec.Revision) != string(o.revision)
-			if o.revision != "" && !another {
-				o.had[key] = true
-			}
-			switch has := cmp.Or(string(g.Spec.Revision), "none"); {
-			case another && o.had[key]:
-				all.superseded = append(all.superseded, fmt.Sprintf("%s: has moved on from revision %s to %s", title(key), o.revision, has))
-			case another:
-				all.waiting = append(all.waiting, fmt.Sprintf("%s: its revision is %s, not yet %s", title(key), has, o.revision))
-			case isOpen(&g.Gate, now):
-				all.open = append(all.open, g.raw)
-			case isStalled(&g.Gate, now):
-				all.stalled = append(all.stalled, title(key)+": "+whyNotOpen(&g.Gate, now))
-			default:
-				all.waiting = append(all.waiting, title(key)+": "+whyNotOpen(&g.Gate, now))
-			}
+		s.gates[at] = map[types.NamespacedName]*seenGate{}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(seen.gates), compareKeys) {
+		if g := seen.gates[key]; g != nil {
+			s.gates[at][key] = g
+			s.judge(entry{at, key}, g, now)
+		} else {
+			delete(s.gates[at], key)
+			s.remove(entry{at, key})
 		}
 	}
-	return all
+	if len(s.gates[at]) == 0 {
+		s.set(entry{follower: at}, standsWaiting, seen.follower.title+": "+cmp.Or(seen.trouble, "not found"))
+	} else {
+		s.remove(entry{follower: at})
+	}
+}
+
+// rejudge is for the verdicts that have run out, of which no event tells.
+func (s *standing) rejudge(now time.Time) {
+	for at, gates := range s.gates {
+		for key, g := range gates {
+			s.judge(entry{at, key}, g, now)
+		}
+	}
+}
+
+func (s *standing) judge(e entry, g *seenGate, now time.Time) {
+	another := s.revision != "" && g.Spec.Revision != s.revision
+	if s.revision != "" && !another {
+		s.had[e.key] = true
+	}
+	switch has, name := cmp.Or(g.Spec.Revision, "none"), title(e.key); {
+	case another && s.had[e.key]:
+		s.set(e, standsSuperseded, fmt.Sprintf("%s: has moved on from revision %s to %s", name, s.revision, has))
+	case another:
+		s.set(e, standsWaiting, fmt.Sprintf("%s: its revision is %s, not yet %s", name, has, s.revision))
+	case isOpen(&g.Gate, now):
+		s.set(e, standsOpen, "")
+	case isStalled(&g.Gate, now):
+		s.set(e, standsStalled, name+": "+whyNotOpen(&g.Gate, now)+contactOf(g.Annotations).remark())
+	default:
+		s.set(e, standsWaiting, name+": "+whyNotOpen(&g.Gate, now)+contactOf(g.Annotations).remark())
+	}
+}
+
+func (s *standing) set(e entry, how stand, text string) {
+	if how == standsWaiting && s.lines[how][e] != text {
+		s.news = append(s.news, text)
+	}
+	s.remove(e)
+	s.lines[how][e] = text
+}
+
+func (s *standing) remove(e entry) {
+	for _, lines := range s.lines {
+		delete(lines, e)
+	}
+}
+
+func (s *standing) count(how stand) int { return len(s.lines[how]) }
+
+func (s *standing) allHeard() bool { return len(s.gates) == len(s.followers) }
+
+func (s *standing) sorted(how stand) (lines []string) {
+	for _, e := range slices.SortedFunc(maps.Keys(s.lines[how]), compareEntries) {
+		lines = append(lines, s.lines[how][e])
+	}
+	return lines
+}
+
+func (s *standing) firstWaiting() string {
+	return s.lines[standsWaiting][slices.MinFunc(slices.Collect(maps.Keys(s.lines[standsWaiting])), compareEntries)]
+}
+
+func (s *standing) open() (gates []*unstructured.Unstructured) {
+	for _, e := range slices.SortedFunc(maps.Keys(s.lines[standsOpen]), compareEntries) {
+		gates = append(gates, s.gates[e.follower][e.key].raw)
+	}
+	return gates
+}
+
+func compareEntries(a, b entry) int { return cmp.Or(a.follower-b.follower, compareKeys(a.key, b.key)) }
+
+func compareKeys(a, b types.NamespacedName) int {
+	if a.Namespace == b.Namespace {
+		return cmp.Compare(a.Name, b.Name)
+	}
+	return cmp.Compare(a.Namespace+"/", b.Namespace+"/")
 }
 
 func whyNotOpen(g *v1alpha1.Gate, now time.Time) string {

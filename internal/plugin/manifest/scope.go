@@ -34,6 +34,14 @@ var clusterScoped = map[string][]string{
 	"storagemigration.k8s.io":      {"StorageVersionMigration"},
 }
 
+// ClusterScoped is false for a kind that is neither built in nor ours.
+func ClusterScoped(kind schema.GroupKind) bool {
+	if kind.Group == v1alpha1.Group {
+		return kind.Kind != v1alpha1.GateKind && kind.Kind != v1alpha1.GateApprovalKind
+	}
+	return slices.Contains(clusterScoped[kind.Group], kind.Kind)
+}
+
 var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 // Namespaced tells whether a kind's objects have a namespace.
@@ -66,7 +74,8 @@ func Scopes(documents []Document) Namespaced {
 		}
 	}
 	for _, kind := range Kinds {
-		namespaced[schema.GroupKind{Group: v1alpha1.Group, Kind: kind}] = kind == v1alpha1.GateKind || kind == v1alpha1.GateApprovalKind
+		own := schema.GroupKind{Group: v1alpha1.Group, Kind: kind}
+		namespaced[own] = !ClusterScoped(own)
 	}
 	return namespaced
 }

@@ -1,0 +1,134 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"gate.sh/controller/internal/rules/value"
+)
+
+// maxCell keeps a row within a few lines of a terminal.
+const maxCell = 240
+
+type blockersOptions struct {
+	config *genericclioptions.ConfigFlags
+	selection
+	output string
+	watch  bool
+}
+
+func newBlockers(config *genericclioptions.ConfigFlags) *cobra.Command {
+	o := &blockersOptions{config: config}
+	cmd := &cobra.Command{
+		Use:   "blockers [-A] [-l SELECTOR]",
+		Short: "Show the root causes that keep gates closed, most gates first",
+		Example: `  kubectl gate blockers -A
+  kubectl gate blockers -n shop -l wave=1 --watch`,
+		Args: cobra.NoArgs,
+		RunE: o.run,
+	}
+	addSelectionFlags(cmd, &o.selection)
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "Output format: json or yaml")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Print them again whenever they change")
+	return cmd
+}
+
+func (o *blockersOptions) run(cmd *cobra.Command, _ []string) error {
+	if err := checkStructuredFormat(o.output); err != nil {
+		return err
+	}
+	selector, err := labels.Parse(o.labels)
+	if err != nil {
+		return fmt.Errorf("--selector: %w", err)
+	}
+	c, err := connect(o.config)
+	if err != nil {
+		return err
+	}
+	s, err := newSurvey(c, o.all, selector, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer s.cache.Close()
+	out, shown := cmd.OutOrStdout(), ""
+	show := func(ctx context.Context) error {
+		found, err := s.trace(ctx, time.Now())
+		if err != nil {
+			return err
+		}
+		var text strings.Builder
+		if err := found.print(&text, o.output); err != nil || text.String() == shown {
+			return err
+		}
+		_, err = io.WriteString(out, o.separator(out, shown == "")+text.String())
+		shown = text.String()
+		return err
+	}
+	if o.watch {
+		return s.watch(cmd.Context(), show)
+	}
+	if err := s.list(cmd.Context()); err != nil {
+		return err
+	}
+	return show(cmd.Context())
+}
+
+func (o *blockersOptions) separator(out io.Writer, first bool) string {
+	const clearScreen = "\x1b[H\x1b[2J"
+	switch {
+	case o.watch && o.output == "" && isTerminal(out):
+		return clearScreen
+	case first || o.output == "json":
+		return ""
+	case o.output == "yaml":
+		return "---\n"
+	}
+	return "\n"
+}
+
+func (r *blockersReport) print(w io.Writer, format string) error {
+	if format != "" {
+		return printStructured(w, format, r)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(r.Blockers) > 0 {
+		fmt.Fprintln(table, "GATES\tNAMESPACES\tSINCE\tOWNER\tCAUSE")
+	}
+	for _, b := range r.Blockers {
+		since := "-"
+		if !b.Since.IsZero() {
+			since = b.Since.UTC().Format(time.RFC3339)
+		}
+		owner := cmp.Or(value.Clip(listSome(b.Owners, 2), 60), "-")
+		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(b.text()))
+	}
+	fmt.Fprintf(table, "%d of %d gates are not open.\n", r.Closed, r.Gates)
+	return table.Flush()
+}
+
+func (b *blocker) text() string {
+	text := value.Clip(b.Subject+": "+b.Detail, maxCell)
+	if !b.Until.IsZero() {
+		text += "; until " + b.Until.UTC().Format(time.RFC3339)
+	}
+	if b.ApproveWith != "" {
+		text += "; to approve, run: " + b.ApproveWith
+	}
+	return text + contact{Description: b.Description}.remark()
+}
+
+func listSome(all []string, n int) string {
+	if len(all) > n {
+		return fmt.Sprintf("%s and %d more", strings.Join(all[:n], ", "), len(all)-n)
+	}
+	return strings.Join(all, ", ")
+}
