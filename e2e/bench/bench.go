@@ -108,6 +108,10 @@ func (b *bench) patch(path, body string) error {
 	return b.client.Patch(types.MergePatchType).AbsPath(path).Body([]byte(body)).Do(b.ctx).Error()
 }
 
+func (b *bench) jsonPatch(path, body string) error {
+	return b.client.Patch(types.JSONPatchType).AbsPath(path).Body([]byte(body)).Do(b.ctx).Error()
+}
+
 func (b *bench) remove(path string) { must(b.client.Delete().AbsPath(path).Do(b.ctx).Error()) }
 
 // each does n things concurrently, and returns how long they took.

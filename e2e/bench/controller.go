@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"slices"
@@ -33,6 +34,23 @@ func (b *bench) start(flags ...string) *controller {
 	must(err)
 	b.running = append(b.running, c)
 	return c
+}
+
+// startReplicas returns once they have equal shares of the six shards, and have gone quiet.
+func (b *bench) startReplicas(n int, flags ...string) (group []*controller) {
+	for range n {
+		group = append(group, b.start(append(flags, "--leader-elect")...))
+	}
+	for last := -math.MaxFloat64; ; b.sleep(2 * time.Second) {
+		total, balanced := 0.0, true
+		for _, c := range group {
+			total, balanced = total+c.metric("gate_evaluations_total"), balanced && c.metric("gate_shard_owned") == float64(6/n)
+		}
+		if balanced && total-last < fullSize/20 {
+			return group
+		}
+		last = total
+	}
 }
 
 func (c *controller) proc(file string) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/pkg/informers"
@@ -50,6 +51,19 @@ func (b *bench) floorLatency(r informers.Resource, target, gate types.Namespaced
 		b.sleep(pause)
 	}
 	return all
+}
+
+// bareList is how long it takes to read all objects of some kinds, in pages as kubectl does, without decoding them.
+func (b *bench) bareList(kinds ...informers.Resource) time.Duration {
+	began := time.Now()
+	for _, r := range kinds {
+		for next, more := "", true; more; more = next != "" {
+			page, err := b.client.Get().AbsPath(path(r, types.NamespacedName{})).Param("limit", "500").Param("continue", next).DoRaw(b.ctx)
+			must(err)
+			next = gjson.GetBytes(page, "metadata.continue").Str
+		}
+	}
+	return time.Since(began)
 }
 
 func switchPatch(on bool) string { return "{" + data(on) + "}" }

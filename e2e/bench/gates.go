@@ -13,6 +13,8 @@ const (
 	perNamespace = 50
 	crowdSize    = 2000
 	idleTime     = 20 * time.Second
+	// scattered is how many gates have to catch up before a restart counts as over.
+	scattered = 20
 )
 
 var sharedSwitch = named("shared", "switch")
@@ -52,12 +54,23 @@ func (b *bench) gates(n int) {
 	must(c.Stop())
 
 	step("restart")
-	before, began := b.traffic(), time.Now()
+	listing, before := b.bareList(gates, configMaps), b.traffic()
+	var seen []<-chan time.Time
+	for range scattered {
+		key := l.next()
+		seen = append(seen, l.expectState(stateOf(l.on[key]), key))
+		must(l.patch(path(configMaps, key), switchPatch(l.on[key])))
+	}
+	began := time.Now()
 	c = b.start()
-	l.flip()
-	b.report("restart: reacting after s", time.Since(began).Seconds())
-	b.sleep(time.Since(began) + 2*time.Second)
-	b.report("restart: other status writes", b.traffic().statusWrites-before.statusWrites-1)
+	for _, gate := range seen {
+		b.await(gate)
+	}
+	took = time.Since(began)
+	b.report("restart: caught up after s", took.Seconds())
+	b.report("restart: x a bare list", float64(took)/float64(listing))
+	b.sleep(took + 2*time.Second)
+	b.report("restart: other status writes", b.traffic().statusWrites-before.statusWrites-scattered)
 	b.report("peak MiB", max(peak, c.peakMiB()))
 	if b.ours {
 		c.metric("gate_gates")
@@ -106,11 +119,17 @@ func (b *bench) newLoad(n int) *load {
 	return l
 }
 
-// flip changes the next gate's ConfigMap, and returns how long it was until its state followed.
-func (l *load) flip() time.Duration {
+// next returns the gate whose turn it is, and notes that its ConfigMap is to change.
+func (l *load) next() types.NamespacedName {
 	key := l.own[l.flipped%len(l.own)]
 	l.flipped++
 	l.on[key] = !l.on[key]
+	return key
+}
+
+// flip changes the next gate's ConfigMap, and returns how long it was until its state followed.
+func (l *load) flip() time.Duration {
+	key := l.next()
 	defer l.sleep(pause)
 	return l.timed(l.expectState(stateOf(l.on[key]), key), func() error { return l.patch(path(configMaps, key), switchPatch(l.on[key])) })
 }
@@ -156,8 +175,8 @@ func (l *load) replicas(single *controller) *controller {
 	step("three replicas")
 	cached := func(c *controller) float64 { return c.metric("gate_cached_objects", `kind="ConfigMap"`) }
 	round := 0
-	evaluations := func(fleet ...*controller) (counts []float64) {
-		for _, c := range fleet {
+	evaluations := func(group ...*controller) (counts []float64) {
+		for _, c := range group {
 			counts = append(counts, -c.metric("gate_evaluations_total"))
 		}
 		round++
@@ -165,7 +184,7 @@ func (l *load) replicas(single *controller) *controller {
 			return l.patch(path(configMaps, l.own[i]), fmt.Sprintf(`{"data":{"round":"%d"}}`, round))
 		})
 		l.sleep(time.Second)
-		for i, c := range fleet {
+		for i, c := range group {
 			counts[i] += c.metric("gate_evaluations_total")
 		}
 		return counts
@@ -173,24 +192,10 @@ func (l *load) replicas(single *controller) *controller {
 	aloneCached, aloneEvaluations := cached(single), evaluations(single)[0]
 	must(single.Stop())
 
-	var fleet []*controller
-	for range 3 {
-		fleet = append(fleet, l.start("--leader-elect", "--leader-election-namespace=shared", "--shard-by=namespace"))
-	}
-	// Settled is two shards each, and no evaluation for a while.
-	for last := -1.0; ; l.sleep(2 * time.Second) {
-		total, balanced := 0.0, true
-		for _, c := range fleet {
-			total, balanced = total+c.metric("gate_evaluations_total"), balanced && c.metric("gate_shard_owned") == 2
-		}
-		if balanced && total == last {
-			break
-		}
-		last = total
-	}
-	l.report("replicas: most evaluations %", 100*slices.Max(evaluations(fleet...))/aloneEvaluations)
-	l.report("replicas: most cached targets %", 100*max(cached(fleet[0]), cached(fleet[1]), cached(fleet[2]))/aloneCached)
-	for _, c := range fleet {
+	group := l.startReplicas(3, "--leader-election-namespace=shared", "--shard-by=namespace")
+	l.report("replicas: most evaluations %", 100*slices.Max(evaluations(group...))/aloneEvaluations)
+	l.report("replicas: most cached targets %", 100*max(cached(group[0]), cached(group[1]), cached(group[2]))/aloneCached)
+	for _, c := range group {
 		must(c.Stop())
 	}
 	single = l.start()

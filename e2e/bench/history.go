@@ -37,9 +37,7 @@ func (b *bench) history() {
 		open := turn%2 == 0
 		patch := `[{"op":"add","path":"/status","value":{` + history + strings.TrimPrefix(fullStatus(open), `{"status":{`) + `]`
 		took := b.timed(b.expectState(stateOf(open), keys...), func() error {
-			b.each(len(keys), func(i int) error {
-				return b.client.Patch(types.JSONPatchType).AbsPath(path(gates, keys[i]) + "/status").Body([]byte(patch)).Do(b.ctx).Error()
-			})
+			b.each(len(keys), func(i int) error { return b.jsonPatch(path(gates, keys[i])+"/status", patch) })
 			return nil
 		})
 		return float64(len(keys)) / took.Seconds()

@@ -25,7 +25,7 @@ const (
 )
 
 type options struct {
-	controller, crds, policies, results, chart string
+	controller, plugin, crds, policies, results, chart string
 	// ours means that the controller has this project's flags and metrics, which some figures need.
 	ours bool
 	soak time.Duration
@@ -37,6 +37,7 @@ var namedSuites = map[string]func(*bench){
 	"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
 	"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
 	"guards": (*bench).guards, "release": (*bench).release,
+	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands,
 }
 
 func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(namedSuites)), ", ") }
@@ -45,6 +46,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 	var o options
 	flag.StringVar(&o.controller, "controller", "bin/gate-controller", "The controller's command line, split at spaces. It gets KUBECONFIG.")
+	flag.StringVar(&o.plugin, "plugin", "bin/kubectl-gate", "The plugin's program.")
 	flag.StringVar(&o.crds, "crds", "manifests/crds", "The folder of its CRDs.")
 	flag.StringVar(&o.policies, "policies", "manifests/policies", "The folder of its admission policies.")
 	flag.BoolVar(&o.ours, "ours", true, "Whether it has this project's flags and metrics. If not, the figures that need them are left out.")

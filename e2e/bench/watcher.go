@@ -88,9 +88,13 @@ func (b *bench) expectState(state string, keys ...types.NamespacedName) <-chan t
 func (b *bench) timed(seen <-chan time.Time, do func() error) time.Duration {
 	began := time.Now()
 	must(do())
+	return b.await(seen).Sub(began)
+}
+
+func (b *bench) await(seen <-chan time.Time) time.Time {
 	select {
 	case at := <-seen:
-		return at.Sub(began)
+		return at
 	case <-b.ctx.Done():
 		panic(failure{b.ctx.Err()})
 	}

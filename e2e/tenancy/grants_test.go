@@ -141,16 +141,26 @@ func TestTenancyGatesShareReviews(t *testing.T) {
 	}
 }
 
-func TestTenancyFollowsRBAC(t *testing.T) {
-	s, other, proxy, _ := neighbours(t, "--grant-refresh=45s")
+func TestTenancyAsksNoMoreAboutAYesOfRBAC(t *testing.T) {
+	s, other, proxy, _ := neighbours(t, "--grant-refresh=1s")
 	other.Lamp("a", Lit)
 	g := s.Gate("g", On(named("ConfigMap", other.NS, "a"), IsLit))
 	paste(s, waitRefused(g))
 	g.WaitOpened()
+	// The reviews of a refused gate go on, and so tell that refreshes have come and gone.
+	waitRefused(s.Gate("refused", On(`{apiVersion: v1, kind: Secret, namespace: `+other.NS+`}`)))
+	refreshes := func(n int) { WaitRequests(t, proxy, aboutReviews, len(proxy.Requests(aboutReviews))+n) }
+	refreshes(8)
+
+	lift := proxy.Fail(aboutReviews, http.StatusInternalServerError)
+	refreshes(8)
+	lift()
+	for _, version := range g.History() {
+		AssertEqual(t, "held since", version.Status.HeldSince, "")
+	}
 	other.RunKubectl("delete", "roles", "--all")
 	waitRefused(g)
 	g.AssertStates(Closed, Opened, Closed)
-	WaitRequests(t, proxy, testenv.PathContains("/rolebindings"), 1)
 }
 
 func TestTenancyFailingReviewHolds(t *testing.T) {
