@@ -1,6 +1,8 @@
 package informers
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,8 +13,13 @@ import (
 	"gate.sh/controller/pkg/object"
 )
 
-// widenDelay lets a burst of new namespaces share one list of the cluster.
-const widenDelay = 50 * time.Millisecond
+const (
+	// A burst of new namespaces shares one list of the cluster, which waits for a lull of widenDelay, maxWidenDelays times at most.
+	widenDelay     = 50 * time.Millisecond
+	maxWidenDelays = 10
+	// spareCover is how long a wide watcher keeps the namespaces that are in use only for other kinds.
+	spareCover = time.Minute
+)
 
 type groupKey struct {
 	Resource
@@ -20,7 +27,7 @@ type groupKey struct {
 }
 
 // group decides which watchers serve the views of one kind. A watcher is narrow (one namespace),
-// wide (the cluster, covering only the namespaces it was started for) or total (covering everything).
+// wide (the cluster, covering only the namespaces that were in use when it started) or total (covering everything).
 type group struct {
 	groupKey
 	cache    *Cache
@@ -59,6 +66,9 @@ func (g *group) plan() {
 		case v.namespace == "":
 		case w != nil && w.namespace != "":
 			narrow++
+		case w == nil && g.covering(v.namespace) != nil:
+			g.assign(v, g.covering(v.namespace))
+			loadingWide = loadingWide || v.destination().health.Phase != Ready
 		case w == nil || w.covered == nil || g.narrowOnly:
 			homeless = append(homeless, v)
 		case w.health.Phase != Ready:
@@ -72,8 +82,18 @@ func (g *group) plan() {
 			g.assign(v, g.start(v.namespace, nil))
 		}
 	case !loadingWide && g.widening == nil:
-		g.widening = time.AfterFunc(widenDelay, g.widen)
+		g.widenLater(1)
 	}
+}
+
+// covering returns a wide watcher that has a namespace already, or nil.
+func (g *group) covering(namespace string) *watcher {
+	for w := range g.watchers {
+		if w.covered.Has(namespace) && !g.narrowOnly {
+			return w
+		}
+	}
+	return nil
 }
 
 // total returns the watcher of all namespaces, if one is wanted and can serve the other views too.
@@ -91,17 +111,45 @@ func (g *group) total() *watcher {
 	return v.serving
 }
 
+func (g *group) widenLater(delays int) {
+	views := len(g.views)
+	g.widening = time.AfterFunc(widenDelay, func() {
+		g.cache.mu.Lock()
+		defer g.cache.unlock()
+		if len(g.views) > views && delays < maxWidenDelays {
+			g.widenLater(delays + 1)
+		} else {
+			g.widen()
+		}
+	})
+}
+
+// widen takes in the namespaces of other kinds too: after a start, most are about to be wanted, and each
+// latecomer would cost another list of the cluster.
 func (g *group) widen() {
-	g.cache.mu.Lock()
-	defer g.cache.unlock()
 	g.widening = nil
 	if g.views[""] == nil && !g.narrowOnly && len(g.views) > g.cache.opts.WidenAfter {
-		wide := g.start("", sets.KeySet(g.views))
+		inUse := sets.New[string]()
+		for _, other := range g.cache.groups {
+			inUse.Insert(slices.Collect(maps.Keys(other.views))...)
+		}
+		wide := g.start("", inUse)
 		for _, v := range g.views {
 			g.assign(v, wide)
 		}
+		time.AfterFunc(spareCover, wide.dropUnwanted)
 	}
 	g.plan()
+}
+
+func (w *watcher) dropUnwanted() {
+	w.group.cache.mu.Lock()
+	defer w.group.cache.unlock()
+	for namespace := range w.covered {
+		if v := w.group.views[namespace]; v == nil || v.serving != w && v.next != w {
+			w.drop(namespace)
+		}
+	}
 }
 
 func (v *View) destination() *watcher {

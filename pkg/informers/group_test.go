@@ -112,3 +112,25 @@ func TestWatchesStayNarrow(t *testing.T) {
 		})
 	})
 }
+
+func TestAWideWatchServesLatecomersThatOtherKindsHadForAWhile(t *testing.T) {
+	play(t, func(s *stage) {
+		secrets := Resource{Kind: configMaps.Kind.GroupVersion().WithKind("Secret"), Plural: "secrets", Namespaced: true}
+		for _, namespace := range []string{"late", "never"} {
+			s.put(namespace, "x", "1")
+			s.cache.View(Query{Resource: secrets, Namespace: namespace})
+		}
+		for _, namespace := range []string{"a", "b", "c"} {
+			s.view(namespace)
+		}
+		fixture.Pass(widenDelay)
+		requests := s.Requests("watch configmaps")
+		late := s.view("late")
+		s.want(late, Ready, "late/x=1")
+		fixture.Equal(s.t, "requests", s.Requests("watch configmaps"), requests)
+
+		fixture.Pass(spareCover)
+		s.want(late, Ready, "late/x=1")
+		fixture.Equal(s.t, "stats", s.cache.Stats()[configMaps.Kind.GroupKind()], Stats{Watches: 1, Objects: 1})
+	})
+}

@@ -3,6 +3,7 @@ package informers
 import (
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -34,6 +35,8 @@ type Keep struct {
 	users int
 	// size is that of the objects, on the view's serving watcher.
 	size int
+	// listed is nil until List is called, and after any change.
+	listed atomic.Pointer[[]*object.Object]
 }
 
 // owner adds up the keeps that share Options.BytesPerOwner.
@@ -126,6 +129,19 @@ func (k *Keep) Size() int {
 	return k.size
 }
 
+// List is View.List for the selection. All callers get the same slice until something changes, and must leave it as it is.
+func (k *Keep) List() ([]*object.Object, Health) {
+	v := k.view
+	v.group.cache.mu.RLock()
+	defer v.group.cache.mu.RUnlock()
+	listed := k.listed.Load()
+	if listed == nil {
+		listed = new(v.list(k.Selection))
+		k.listed.Store(listed)
+	}
+	return *listed, v.health()
+}
+
 // Size is what Keep.Size would be for a selection.
 func (v *View) Size(s Selection) (bytes int) {
 	v.group.cache.mu.RLock()
@@ -137,6 +153,7 @@ func (v *View) Size(s Selection) (bytes int) {
 }
 
 func (k *Keep) add(bytes int) {
+	k.listed.Store(nil)
 	k.size += bytes
 	k.owner.size += bytes
 }
@@ -168,6 +185,9 @@ func (v *View) recount(from, to *watcher) {
 				}
 			}
 		}
+	}
+	for _, k := range v.keeps {
+		k.listed.Store(nil)
 	}
 	if len(v.keeps) > 0 {
 		count(before, after, -1)

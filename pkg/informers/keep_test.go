@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/pkg/object"
@@ -198,4 +199,31 @@ func TestALateFetchBringsBackNothingThatIsGone(t *testing.T) {
 		lift()
 		s.want(v, Ready)
 	}, outlining, slowLists)
+}
+
+func TestAKeepListsWhatItsViewDoes(t *testing.T) {
+	play(t, func(s *stage) {
+		v := s.view("a")
+		k := v.Keep("shop", Selection{})
+		after := func(what string) {
+			synctest.Wait()
+			want, _ := v.List(nil)
+			got, _ := k.List()
+			if again, _ := k.List(); !sets.New(got...).Equal(sets.New(want...)) || len(got) > 0 && &got[0] != &again[0] {
+				s.t.Errorf("after %s it lists %v and then %v, want %v", what, got, again, want)
+			}
+		}
+		after("the first list")
+		s.putLarge("a", "x", "1")
+		s.putLarge("a", "y", "1")
+		after("a creation")
+		s.putLarge("a", "x", "2")
+		after("a change")
+		s.view("b")
+		s.view("c")
+		fixture.Pass(widenDelay)
+		after("a move to a wide watch")
+		s.Delete("configmaps", "a", "y")
+		after("a deletion")
+	}, outlining)
 }

@@ -129,11 +129,14 @@ func (v *View) Get(key types.NamespacedName) (*object.Object, Health) {
 func (v *View) List(selector labels.Selector) ([]*object.Object, Health) {
 	v.group.cache.mu.RLock()
 	defer v.group.cache.mu.RUnlock()
-	var found []*object.Object
-	for o := range v.serving.selected(v.namespace, Selection{Selector: selector}) {
-		if selector == nil || !o.LargeLabels() || !o.Whole() || selector.Matches(o.Labels()) {
+	return v.list(Selection{Selector: selector}), v.health()
+}
+
+func (v *View) list(s Selection) (found []*object.Object) {
+	for o := range v.serving.selected(v.namespace, s) {
+		if s.Selector == nil || !o.LargeLabels() || !o.Whole() || s.Selector.Matches(o.Labels()) {
 			found = append(found, o)
 		}
 	}
-	return found, v.health()
+	return found
 }

@@ -85,7 +85,9 @@ func TestARefusedReadStartsNoWatch(t *testing.T) {
 			if s := reader.Bind(source, on(selector)).Settle(); s.Problem == nil || s.Problem.Reason != v1alpha1.ReasonForbidden {
 				t.Errorf("%s: read %+v", selector, s)
 			}
-			fixture.Equal(t, "lists and watches", append(api.Requests("list"), api.Requests("watch")...), nil)
+			for _, prefix := range []string{"list configmaps", "watch configmaps", "list secrets", "watch secrets"} {
+				fixture.Equal(t, prefix, api.Requests(prefix), nil)
+			}
 		})
 	}
 }
@@ -120,6 +122,6 @@ func TestAWatchOutlastsAReviewThatFails(t *testing.T) {
 		lift()
 		fixture.Pass(time.Minute)
 		fixture.Equal(t, "problem afterwards", g.Settle().Problem, nil)
-		fixture.Equal(t, "watches begun", api.Requests("watch"), []string{"watch configmaps bank"})
+		fixture.Equal(t, "watches begun", api.Requests("watch configmaps"), []string{"watch configmaps bank"})
 	})
 }
