@@ -1,6 +1,8 @@
 package evaluator
 
 import (
+	"slices"
+
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/object"
@@ -35,14 +37,32 @@ type judgedObject struct {
 
 // count judges a target's objects, or as many as this evaluation has time for.
 func (e *evaluation) count(target int, objects []*object.Object) (*tally, error) {
-	count := &tally{found: len(objects)}
 	if e.targets[target].takesAnyObject() {
+		count := &tally{found: len(objects)}
 		for _, o := range objects {
 			count.add(o, valid, e.open)
 		}
 		return count, nil
 	}
-	known := e.recall(target, objects)
+	known := e.recall(target, len(objects))
+	if known == nil {
+		return e.countAfresh(target, objects, nil)
+	}
+	if last := known.count(e.open).Load(); last != nil && slices.Equal(last.objects, objects) && e.work.total+last.cost <= maxGateCost {
+		e.work.total += last.cost
+		return last.tally, nil
+	}
+	known.prune(objects)
+	before := e.work.total
+	count, err := e.countAfresh(target, objects, known)
+	if err == nil && !count.postponed && !count.ages && len(objects) > few {
+		known.count(e.open).Store(&counted{slices.Clone(objects), count, e.work.total - before})
+	}
+	return count, err
+}
+
+func (e *evaluation) countAfresh(target int, objects []*object.Object, known *targetMemo) (*tally, error) {
+	count := &tally{found: len(objects)}
 	var remains []judgedObject
 	others := successors{}
 	for _, o := range objects {
@@ -68,6 +88,7 @@ func (e *evaluation) count(target int, objects []*object.Object) (*tally, error)
 		e.work.total += r.cost
 		if r.lasts != nil {
 			e.expireBy(r.lasts.Until)
+			count.ages = true
 		}
 		if r.remains {
 			remains = append(remains, judgedObject{o, r.judgement})

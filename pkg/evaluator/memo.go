@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gate.sh/controller/internal/rules/condition"
@@ -30,6 +31,22 @@ type targetMemo struct {
 	objects map[*object.Object]remembered
 	// bytes is the size of those objects.
 	bytes int
+	// counts has the last for a closed gate and for an open one.
+	counts [2]atomic.Pointer[counted]
+}
+
+// counted is a whole tally, for the other gates that the same change has woken.
+type counted struct {
+	objects []*object.Object
+	*tally
+	cost int64
+}
+
+func (m *targetMemo) count(open bool) *atomic.Pointer[counted] {
+	if open {
+		return &m.counts[1]
+	}
+	return &m.counts[0]
 }
 
 type remembered struct {
@@ -91,14 +108,12 @@ func (c circumstances) equal(other circumstances) bool {
 }
 
 // recall returns the judgements that still apply for a target, or nil.
-func (e *evaluation) recall(target int, objects []*object.Object) *targetMemo {
+func (e *evaluation) recall(target, objects int) *targetMemo {
 	m := e.in.Memo
-	if m == nil || len(objects) <= few && (m.targets == nil || m.targets[target] == nil) {
+	if m == nil || objects <= few && (m.targets == nil || m.targets[target] == nil) {
 		return nil
 	}
-	known := e.memoOf(target)
-	known.prune(objects)
-	return known
+	return e.memoOf(target)
 }
 
 // memoOf returns a target's memo for the circumstances at hand, which other gates may have filled.
@@ -139,6 +154,8 @@ func (m *targetMemo) prune(objects []*object.Object) {
 		}
 	}
 	m.objects = kept
+	m.counts[0].Store(nil)
+	m.counts[1].Store(nil)
 }
 
 // get works on a nil memo too.

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/tidwall/gjson"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -73,9 +76,16 @@ func (e *evaluation) gate() map[string]any {
 	if e.gateData != nil {
 		return e.gateData
 	}
-	data, err := e.in.Gate.Decode()
-	if err != nil {
-		panic(err) // the API server has sent it, and its spec has been decoded
+	data := map[string]any{}
+	for name, part := range gjson.Parse(e.in.Gate.JSON()).ForEach {
+		if name.Str == "status" {
+			continue // most of a gate, and replaced below
+		}
+		var decoded any
+		if err := utiljson.Unmarshal([]byte(part.Raw), &decoded); err != nil {
+			panic(err) // the API server has sent it, and its spec has been decoded
+		}
+		data[name.Str] = decoded
 	}
 	if metadata, ok := data["metadata"].(map[string]any); ok {
 		delete(metadata, "resourceVersion")

@@ -73,14 +73,15 @@ func TestASharedMemoGoesWithItsLastGate(t *testing.T) {
 func TestSharingChangesNoVerdict(t *testing.T) {
 	validators := []string{
 		`validators: [{jsonPointer: {pointer: /spec/flag, value: true}}]`, `validators: [{jsonPointer: {pointer: /spec/flag, value: "true"}}]`,
-		`validators: [{ready: {}}]`, `validators: [{ready: {}}], failWhen: [{field: spec.flag, equals: "on"}]`, `validators: [{passed: {}}]`,
+		`validators: [{ready: {}}]`, `validators: [{ready: {}}], failWhen: [{field: spec.flag, equals: "on"}]`, `validators: [{passed: {}}]`, `validators: [{matchCondition: {type: Up}}]`,
 		`validators: [{when: [{field: spec.flag, equals: "{{ .gate.metadata.name }}"}]}]`, `validators: [{cel: "object.spec.flag == gate.metadata.name"}]`,
 		`validators: [{when: [{time: {before: "12:30"}}]}]`, `validators: [{when: [{field: spec.at, olderThan: 30m}]}]`,
 	}
 	kinds := []string{"apiVersion: v1, kind: Pod", "apiVersion: v1, kind: Secret", "apiVersion: gate.sh/v1alpha1, kind: Gate"}
 	var bodies []string
 	for _, flag := range []string{"true", `"True"`, `"on"`, "a", "b", "false"} {
-		bodies = append(bodies, `spec: {flag: `+flag+`, at: "2026-06-05T12:00:00Z"}, status: {passedRevisions: [{revision: v1}]}`)
+		bodies = append(bodies, `metadata: {generation: 2}, spec: {flag: `+flag+`, at: "2026-06-05T12:00:00Z"},
+			status: {passedRevisions: [{revision: v1}], conditions: [{type: Up, status: "True", observedGeneration: 1}]}`)
 	}
 	objects := pods(bodies...).Objects
 	fixture.Check(t, func(t *rapid.T) {
@@ -88,7 +89,7 @@ func TestSharingChangesNoVerdict(t *testing.T) {
 		var running sync.WaitGroup
 		defer running.Wait()
 		some := rapid.SliceOfN(rapid.SampledFrom(validators), 1, 2).Draw(t, "rules")
-		for range 12 {
+		for range 20 {
 			spec := fmt.Sprintf("targets: [{selector: {%s}, %s}], revision: v%d", rapid.SampledFrom(kinds).Draw(t, "kind"), rapid.SampledFrom(some).Draw(t, "validators"), rapid.IntRange(1, 2).Draw(t, "revision"))
 			in := Input{
 				Gate:       fixture.Object(fmt.Sprintf("{metadata: {namespace: shop, name: %s}, spec: {%s}}", rapid.SampledFrom([]string{"a", "b"}).Draw(t, "name"), spec)),
@@ -96,6 +97,9 @@ func TestSharingChangesNoVerdict(t *testing.T) {
 				Selections: []Selection{{Objects: objects[:rapid.SampledFrom([]int{1, 6}).Draw(t, "objects")], Anonymous: rapid.Bool().Draw(t, "anonymous")}},
 			}
 			program := compile(spec)
+			if rapid.Bool().Draw(t, "open") {
+				in.Previous = openAfter(program.Evaluate(in))
+			}
 			alone := program.Evaluate(in)
 			in.Memo, in.Shared = &Memo{}, shared
 			running.Go(func() {

@@ -70,6 +70,8 @@ type tally struct {
 	lenient bool
 	// postponed means that some objects are pending because they have not been judged.
 	postponed bool
+	// ages means that the passing of time may change some judgement.
+	ages bool
 }
 
 type sample struct {
