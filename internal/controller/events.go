@@ -21,6 +21,9 @@ import (
 const (
 	eventRetry    = time.Second
 	eventLifetime = time.Minute
+	// An Event waits for the workers to be idle: it looks each eventLull, for eventPatience at most.
+	eventLull     = 10 * time.Millisecond
+	eventPatience = 100 * time.Millisecond
 )
 
 // recorder sends Events one at a time, and drops those past its backlog. client-go's recorder is as fast, but
@@ -73,6 +76,7 @@ func (c *Controller) Record(event *corev1.Event) {
 func (r *recorder) run(ctx context.Context) {
 	defer close(r.done)
 	for event := r.backlog.next(); event != nil; event = r.backlog.next() {
+		r.yield(event)
 		err := r.send(ctx, event)
 		for ; passing(err) && ctx.Err() == nil && time.Since(event.FirstTimestamp.Time) < eventLifetime; err = r.send(ctx, event) {
 			select {
@@ -84,6 +88,14 @@ func (r *recorder) run(ctx context.Context) {
 			r.Metrics.EventDropped()
 			r.Logger.Debug("Sending an Event failed", "namespace", event.InvolvedObject.Namespace, "name", event.InvolvedObject.Name, "error", err)
 		}
+	}
+}
+
+// yield lets the writes go first that a transition leads to, as along a chain of gates.
+func (r *recorder) yield(event *corev1.Event) {
+	age := func() time.Duration { return time.Since(event.FirstTimestamp.Time) }
+	for age() < eventLull || age() < eventPatience && len(r.workers) > 0 {
+		time.Sleep(eventLull)
 	}
 }
 
