@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -92,9 +93,27 @@ func dashboardQueries(t *testing.T, namespace, instance string) (queries []strin
 	return queries
 }
 
+// releases gives each shard a gate in each stage of one, and returns how many that makes.
+func (f *fleet) releases() (gates int) {
+	const always = `when: [{field: metadata.name, exists: true}]`
+	f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: GateClass, metadata: {name: soaking}, spec: {rules: {consolidation: {for: 1d}, ` + always + `}}}`)
+	f.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}`)
+	for index := range f.layout.Shards {
+		for name, spec := range map[string]string{
+			"soaking": "className: soaking", "unapproved": "when: [{approval: {}}]", "forced": always + ", override: {state: Opened}",
+			"guarding": always + ", guards: [{kind: Deployment}]",
+		} {
+			f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: ` + f.nameIn(index, name) + `}, spec: {revision: v1, ` + spec + `}}`)
+			gates++
+		}
+		f.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: pod-%d}, spec: {schedulingGates: [{name: gate.sh/%s}], containers: [{name: app, image: app}]}}`, index, f.nameIn(index, "soaking")))
+	}
+	return gates
+}
+
 func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	f := newFleet(Dedicated(t, Heavy), 2)
-	f.flags = []string{"--namespaces="}
+	f.flags = []string{"--namespaces=", "--release-pods"}
 	a, b := f.join(), f.join()
 	f.waitBalanced(a, b)
 	prom := startPrometheus(t, a, b)
@@ -110,7 +129,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	for index := range f.layout.Shards {
 		f.Gate(f.nameIn(index, "measured"), `when: [{promql: {source: $NS, query: "vector(1)", interval: 1s}, min: 1}]`).WaitOpened()
 	}
-	total := len(p.reacting) + len(p.steady) + 2*f.layout.Shards + 2
+	total := len(p.reacting) + len(p.steady) + 2*f.layout.Shards + 2 + f.releases()
 	prom.WaitValues(t, `sum(up)`, "2")
 
 	t.Log("every dashboard query returns data, for everything and for one namespace on one replica")
@@ -159,6 +178,8 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	prom.WaitValues(t, `count(sum by (instance) (gate_gates) > 0)`, "2")
 	prom.WaitValues(t, `sum(gate_gates{namespace=""})`, "1")
 	prom.WaitValues(t, fmt.Sprintf(`sum(gate_stalled_gates{namespace=%q})`, f.NS), "1")
+
+	prom.WaitValues(t, `sum(gate_waiting_releases{blocker="soak"}) + sum(gate_soaking_gates{clock="running"})`, fmt.Sprint(2*f.layout.Shards))
 
 	t.Log("a deleted gate's series go")
 	const itsSeries = `count({__name__=~"gate_.+", name="invalid"})`
@@ -236,7 +257,7 @@ func TestMonitoringManifestsRender(t *testing.T) {
 		"kind: ServiceMonitor", "kind: PrometheusRule", "namespace: gate-system", `grafana_dashboard: "1"`, "gate-controller.json:")
 }
 
-// alertCases have one sample a minute, in promtool's notation, and are judged after 30 minutes.
+// alertCases have one sample a minute, in promtool's notation, and are judged after 30 minutes, or at lateAlerts.
 var alertCases = []struct {
 	alert, when string
 	fires       bool
@@ -293,7 +314,28 @@ var alertCases = []struct {
 		`gate_last_transition_timestamp_seconds{instance="a",name="g"}`: "0+60x26 stale", `gate_last_transition_timestamp_seconds{instance="b",name="g"}`: "_x27 1620+60x3",
 	}},
 	{"GateFlapping", "a gate closes and opens once", false, map[string]string{`gate_last_transition_timestamp_seconds{name="g"}`: "0x19 1200 1260x9"}},
+	{"GateInError", "a class is missing", true, map[string]string{`gate_gates{namespace="shop",reason="ClassNotFound"}`: "1x30"}},
+	{"GateClassInvalid", "an edit has broken a class", true, map[string]string{`gate_class_valid{name="staging"}`: "1x20 0x9"}},
+	{"GateClassInvalid", "it was mended at once", false, map[string]string{`gate_class_valid{name="staging"}`: "1x26 0x1 1x1"}},
+	{"GatePodReleasesFailing", "a patch is refused again and again", true, map[string]string{`gate_pod_releases_total{outcome="error"}`: "0+6x30"}},
+	{"GatePodReleasesFailing", "one patch has failed", false, map[string]string{`gate_pod_releases_total{outcome="error"}`: "0x19 1x10", `gate_pod_releases_total{outcome="success"}`: "0+6x30"}},
+	{"GateNotEnforced", "a policy is missing", true, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "_x10 2x20"}},
+	{"GateNotEnforced", "the namespace has got its label", false, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "2x28 stale"}},
+	{"GateSoakStopped", "a clock stands still", true, map[string]string{`gate_soaking_gates{namespace="shop",clock="stopped"}`: "1x30"}},
+	{"GateSoakStopped", "one runs, and one has only just stopped", false, map[string]string{
+		`gate_soaking_gates{namespace="shop",clock="running"}`: "1x30", `gate_soaking_gates{namespace="shop",clock="stopped"}`: "_x25 1x5",
+	}},
+	{"GateApprovalPending", "nobody approves", true, map[string]string{`gate_waiting_releases{namespace="shop",blocker="approval"}`: "1x300"}},
+	{"GateApprovalPending", "a release has waited for staging most of the time", false, map[string]string{
+		`gate_waiting_releases{namespace="shop",blocker="target"}`: "1x269 stale", `gate_waiting_releases{namespace="shop",blocker="approval"}`: "_x270 1x30",
+	}},
+	{"GateLeftOpenByHand", "an override is forgotten", true, map[string]string{`gate_gates{namespace="shop",state="Opened",reason="Overridden"}`: "1x300"}},
+	{"GateLeftOpenByHand", "a freeze lasts, and a hotfix passes", false, map[string]string{
+		`gate_gates{namespace="shop",state="Closed",reason="Overridden"}`: "1x300", `gate_gates{namespace="shop",state="Opened",reason="Overridden"}`: "_x240 1x60",
+	}},
 }
+
+var lateAlerts = map[string]string{"GateApprovalPending": "5h", "GateLeftOpenByHand": "5h"}
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
 	t.Parallel()
@@ -313,7 +355,7 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 		query := fmt.Sprintf(`count(ALERTS{alertname=%q, alertstate="firing"}) # when %s`, c.alert, c.when)
 		tests = append(tests, fields{
 			"interval": "1m", "input_series": input,
-			"promql_expr_test": []fields{{"expr": query, "eval_time": "30m", "exp_samples": want}},
+			"promql_expr_test": []fields{{"expr": query, "eval_time": cmp.Or(lateAlerts[c.alert], "30m"), "exp_samples": want}},
 		})
 	}
 	for _, alert := range shippedAlerts(t) {

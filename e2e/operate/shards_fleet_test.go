@@ -182,7 +182,7 @@ type probes struct {
 }
 
 // shardKinds gives the steady gate of each shard a kind that no other gate reads.
-var shardKinds = []string{"Pod", "LimitRange", "ResourceQuota", "PodTemplate"}
+var shardKinds = []string{"ReplicationController", "LimitRange", "ResourceQuota", "PodTemplate"}
 
 func (f *fleet) probes() *probes {
 	f.T.Helper()

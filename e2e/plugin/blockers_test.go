@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -25,8 +26,8 @@ func TestBlockersFollowsGatesToTheirCauses(t *testing.T) {
 		"measured": "when: [{promql: {query: up, source: absent}, min: 1}]",
 	} {
 		g := Gate{Applied: s.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: ` + name + `, labels: {test: $NS}}, spec: {` + spec + `}}`)}
-		g.WaitFor("a verdict on its targets", func(got Status) bool {
-			return got.State == Closed && (name != "api" && name != "web" || got.Target("Target1").Reason == "ConditionNotMet")
+		g.WaitFor("a verdict on all its evidence", func(got Status) bool {
+			return got.State == Closed && !strings.Contains(got.Message(), "API server") && (name != "api" && name != "web" || got.Target("Target1").Reason == "ConditionNotMet")
 		})
 	}
 

@@ -3,35 +3,76 @@ package controller
 import (
 	"cmp"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/object"
 )
 
 // owned yields the gates of the shards being served, as the cache has them.
 func (c *Controller) owned(yield func(metrics.Gate) bool) {
 	runners := slices.DeleteFunc(slices.Clone(c.served()), func(r *runner) bool { return r.fence() != nil })
 	for _, o := range c.gates.list() {
-		if !slices.ContainsFunc(runners, func(r *runner) bool { return r.owner.Has(o.Key()) }) {
-			continue
-		}
-		status := gjson.Get(o.JSON(), "status")
-		opened := status.Get(`conditions.#(type=="Opened")`)
-		since, _ := time.Parse(time.RFC3339, opened.Get("lastTransitionTime").Str)
-		if !yield(metrics.Gate{
-			Key: o.Key(), Since: since,
-			State:      cmp.Or(status.Get("state").Str, string(v1alpha1.Closed)),
-			Reason:     cmp.Or(opened.Get("reason").Str, "NotEvaluated"),
-			Stalled:    status.Get(`conditions.#(type=="Stalled").status`).Str == "True",
-			Unenforced: !slices.Contains([]string{"", "True"}, status.Get(`conditions.#(type=="Enforced").status`).Str),
-			Unapproved: status.Get("state").Str != string(v1alpha1.Opened) && slices.ContainsFunc(status.Get("approvals").Array(), func(a gjson.Result) bool {
-				return a.Get("approvedBy.#").Int() < a.Get("required").Int()
-			}),
-		}) {
+		if slices.ContainsFunc(runners, func(r *runner) bool { return r.owner.Has(o.Key()) }) && !yield(measure(o)) {
 			return
 		}
 	}
+}
+
+func measure(o *object.Object) metrics.Gate {
+	status := gjson.Get(o.JSON(), "status")
+	opened := status.Get(`conditions.#(type=="Opened")`)
+	g := metrics.Gate{
+		Key: o.Key(), Since: opened.Get("lastTransitionTime").Time(),
+		State:      cmp.Or(status.Get("state").Str, string(v1alpha1.Closed)),
+		Reason:     cmp.Or(opened.Get("reason").Str, "NotEvaluated"),
+		Stalled:    status.Get(`conditions.#(type=="Stalled").status`).Str == "True",
+		Unenforced: !slices.Contains([]string{"", "True"}, status.Get(`conditions.#(type=="Enforced").status`).Str),
+	}
+	if g.State == string(v1alpha1.Opened) {
+		return g
+	}
+	g.Unapproved = slices.ContainsFunc(status.Get("approvals").Array(), func(a gjson.Result) bool {
+		return a.Get("approvedBy.#").Int() < a.Get("required").Int()
+	})
+	if soak := status.Get("soak"); soak.Get("expectedEnd").Exists() {
+		g.SoakClock = "running"
+	} else if soak.Exists() {
+		g.SoakClock = "stopped"
+	}
+	if status.Get("revision").Exists() {
+		g.Blocker = firstBlocker(g, opened.Get("message").Str, status)
+	}
+	return g
+}
+
+// firstBlocker goes by the message, which starts with what decides the result.
+func firstBlocker(g metrics.Gate, message string, status gjson.Result) string {
+	path, _, _ := strings.Cut(message, ": ")
+	has := func(list string) bool {
+		return slices.ContainsFunc(status.Get(list).Array(), func(entry gjson.Result) bool { return entry.Get("path").Str == path })
+	}
+	switch first, _, _ := strings.Cut(message, "; "); {
+	case g.Reason == v1alpha1.ReasonOverridden:
+		return "override"
+	case g.Stalled:
+		return "failure"
+	case evaluator.IsErrorReason(g.Reason):
+		return "error"
+	case g.Reason == v1alpha1.ReasonConsolidating:
+		return "soak"
+	case strings.HasPrefix(first, "target "):
+		return "target"
+	case has("approvals"):
+		return "approval"
+	case has("queries"):
+		return "query"
+	case strings.HasSuffix(first, " that window"):
+		return "window"
+	}
+	return "condition"
 }

@@ -55,6 +55,20 @@ spec:
           annotations:
             summary: "{{ $value | humanizePercentage }} of the queries to the PrometheusSource {{ $labels.source }} fail, so its gates cannot open."
             runbook: docs/runbook.md#gateprometheussourcefailing
+        - alert: GateClassInvalid
+          expr: min by (namespace, name) (gate_class_valid{job="gate-controller"}) == 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The GateClass {{ $labels.name }} does not compile, so all of its gates are closed.
+            runbook: docs/runbook.md#gateclassinvalid
+        - alert: GatePodReleasesFailing
+          expr: sum by (namespace) (rate(gate_pod_releases_total{job="gate-controller", outcome="error"}[5m])) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: Some Pods cannot be released, although their gates are open.
+            runbook: docs/runbook.md#gatepodreleasesfailing
     # For the gates' owners. The namespace label is the gate's, and absent for ClusterGates.
     # Each rule drops the replica's labels, so that a handover does not restart its clock.
     - name: gates
@@ -67,7 +81,7 @@ spec:
             summary: '{{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} have failed or have an invalid spec.'
             runbook: docs/runbook.md#gatestalled
         - alert: GateInError
-          expr: sum by (namespace) (gate_gates{job="gate-controller", reason=~"EvaluationError|ExternalCallFailed|OverBudget"}) > 0
+          expr: sum by (namespace) (gate_gates{job="gate-controller", reason=~"EvaluationError|ExternalCallFailed|OverBudget|ClassNotFound"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -89,3 +103,31 @@ spec:
           annotations:
             summary: The gate {{ $labels.name }} opened or closed at least {{ $value }} times in 15 minutes.
             runbook: docs/runbook.md#gateflapping
+        - alert: GateNotEnforced
+          expr: sum by (namespace) (gate_unenforced_gates{job="gate-controller"}) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: 'The guards or locks of {{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} stop nobody.'
+            runbook: docs/runbook.md#gatenotenforced
+        - alert: GateSoakStopped
+          expr: sum by (namespace) (gate_soaking_gates{job="gate-controller", clock="stopped"}) > 0
+          for: 20m
+          labels: {severity: warning}
+          annotations:
+            summary: 'The soaks of {{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} stand still.'
+            runbook: docs/runbook.md#gatesoakstopped
+        - alert: GateApprovalPending
+          expr: sum by (namespace) (gate_waiting_releases{job="gate-controller", blocker="approval"}) > 0
+          for: 4h
+          labels: {severity: info}
+          annotations:
+            summary: '{{ $value }} releases in {{ $labels.namespace }} wait for approvals.'
+            runbook: docs/runbook.md#gateapprovalpending
+        - alert: GateLeftOpenByHand
+          expr: sum by (namespace) (gate_gates{job="gate-controller", state="Opened", reason="Overridden"}) > 0
+          for: 4h
+          labels: {severity: warning}
+          annotations:
+            summary: '{{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} are open by an override, whatever their rules say.'
+            runbook: docs/runbook.md#gateleftopenbyhand

@@ -15,6 +15,8 @@ type Gate struct {
 	Stalled       bool
 	// Unapproved means closed, and short of approvals. Unenforced means locked, with no policy known to be in force.
 	Unapproved, Unenforced bool
+	// Blocker is empty unless the gate is closed for a revision, and SoakClock unless it has begun a soak.
+	Blocker, SoakClock string
 	// Since is zero for a gate without a status.
 	Since time.Time
 }
@@ -25,33 +27,45 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 	if perGate {
 		m.perGate = owned
 	}
-	gates := prometheus.NewDesc("gate_gates", "Gates that this replica owns.", []string{"namespace", "state", "reason"}, nil)
-	stalled := prometheus.NewDesc("gate_stalled_gates", "Gates that this replica owns and that are stalled.", []string{"namespace"}, nil)
-	unapproved := prometheus.NewDesc("gate_unapproved_gates", "Closed gates that this replica owns and that are short of approvals.", []string{"namespace"}, nil)
-	unenforced := prometheus.NewDesc("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.", []string{"namespace"}, nil)
+	desc := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, append([]string{"namespace"}, labels...), nil)
+	}
+	gates := desc("gate_gates", "Gates that this replica owns.", "state", "reason")
+	stalled := desc("gate_stalled_gates", "Gates that this replica owns and that are stalled.")
+	unapproved := desc("gate_unapproved_gates", "Closed gates that this replica owns and that are short of approvals.")
+	unenforced := desc("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.")
+	releases := desc("gate_waiting_releases", "Closed gates that this replica owns and that have a revision, by what comes first among their blockers.", "blocker")
+	soaking := desc("gate_soaking_gates", "Gates that this replica owns and that have begun a soak, by whether its clock runs.", "clock")
 	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
-		counts, stalledCounts := map[[3]string]float64{}, map[string]float64{}
-		unapprovedCounts, unenforcedCounts := map[string]float64{}, map[string]float64{}
+		type series struct {
+			desc   *prometheus.Desc
+			labels [3]string
+			n      int // of labels
+		}
+		counts := map[series]float64{}
 		for g := range owned {
+			add := func(n float64, desc *prometheus.Desc, labels ...string) {
+				s := series{desc, [3]string{g.Key.Namespace}, 1 + len(labels)}
+				copy(s.labels[1:], labels)
+				counts[s] += n
+			}
+			add(1, gates, g.State, g.Reason)
+			add(map[bool]float64{true: 1}[g.Stalled], stalled)
 			if g.Unapproved {
-				unapprovedCounts[g.Key.Namespace]++
+				add(1, unapproved)
 			}
 			if g.Unenforced {
-				unenforcedCounts[g.Key.Namespace]++
+				add(1, unenforced)
 			}
-			counts[[3]string{g.Key.Namespace, g.State, g.Reason}]++
-			stalledCounts[g.Key.Namespace] += 0
-			if g.Stalled {
-				stalledCounts[g.Key.Namespace]++
+			if g.Blocker != "" {
+				add(1, releases, g.Blocker)
+			}
+			if g.SoakClock != "" {
+				add(1, soaking, g.SoakClock)
 			}
 		}
-		for labels, n := range counts {
-			out <- gauge(gates, n, labels[:]...)
-		}
-		for desc, byNamespace := range map[*prometheus.Desc]map[string]float64{stalled: stalledCounts, unapproved: unapprovedCounts, unenforced: unenforcedCounts} {
-			for namespace, n := range byNamespace {
-				out <- gauge(desc, n, namespace)
-			}
+		for s, n := range counts {
+			out <- gauge(s.desc, n, s.labels[:s.n]...)
 		}
 	}))
 }
