@@ -22,7 +22,7 @@ for crd in manifests/crds/*.yaml; do
   } >"manifests/chart/templates/crd-${crd##*_}"
 done
 
-go run ./hack/readinessdoc >docs/readiness-kinds.md
+go run ./hack/readinessdoc >docs/reference/readiness-kinds.md
 
 helm=$(hack/tool.sh helm)
 render() {

@@ -9,9 +9,9 @@ resources:
   - crds/gate.sh_prometheussources.yaml
   - policies/policies.yaml
   - controller.yaml
-# To have Pods wait for gates (docs/pods.md):
+# To have Pods wait for gates (docs/reference/pods.md):
 # components: [release-pods]
-# No image is published. Build and push one (docs/building.md), and name it here.
+# No image is published. Build and push one (docs/operating/building.md), and name it here.
 images:
   - name: gate-controller
     newName: gate-controller

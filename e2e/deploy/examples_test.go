@@ -212,7 +212,7 @@ func exampleManifests(t *testing.T) map[string][]string {
 // manualGates maps each page of the manual to the whole gates and classes that it prints.
 func manualGates(t *testing.T) map[string][]string {
 	t.Helper()
-	pages, err := filepath.Glob(filepath.Join(Root, "docs", "*.md"))
+	pages, err := filepath.Glob(filepath.Join(Root, "docs", "*", "*.md"))
 	Must(t, err)
 	blocks, found := regexp.MustCompile("(?ms)^```yaml\n(.*?)^```"), map[string][]string{}
 	for _, page := range append(pages, filepath.Join(Root, "README.md")) {

@@ -14,7 +14,7 @@ import (
 	"gate.sh/controller/internal/testing/testenv"
 )
 
-const promoteGuide = "docs/promote.md"
+const promoteGuide = "docs/guides/promote.md"
 
 func TestThePromotionGuideShowsItsFiles(t *testing.T) {
 	var files []string

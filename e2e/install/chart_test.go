@@ -20,7 +20,7 @@ func renderChart(t *testing.T, values ...string) (string, error) {
 	return runHelm(t, os.DevNull, args...)
 }
 
-func TestInstallPageAndChartCoverEveryFlag(t *testing.T) {
+func TestTheManualAndTheChartCoverEveryFlag(t *testing.T) {
 	t.Parallel()
 	flags := func(pattern, text string) (names []string) {
 		for _, match := range regexp.MustCompile(`(?m)^`+pattern+`(--[a-z-]+)`).FindAllStringSubmatch(text, -1) {
@@ -33,9 +33,9 @@ func TestInstallPageAndChartCoverEveryFlag(t *testing.T) {
 	Must(t, err)
 	want := flags(` +`, string(help))
 
-	page, err := os.ReadFile(filepath.Join(Root, "docs", "install.md"))
+	page, err := os.ReadFile(filepath.Join(Root, "docs/reference/controller.md"))
 	Must(t, err)
-	AssertEqual(t, "flags in docs/install.md", flags("[|] `", string(page)), want)
+	AssertEqual(t, "flags in docs/reference/controller.md", flags("[|] `", string(page)), want)
 
 	out, err := renderChart(t, "webhook.enabled=true", "metrics.secure=true", "metrics.existingSecret=tls", "metrics.serviceMonitor.enabled=true",
 		"controller.readinessRules=# none", "controller.kubeconfig=/kubeconfig", "controller.namespaces={a,b}", "controller.externalAllow={example.com}",

@@ -83,7 +83,7 @@ func TestGatesStoredByGateOperatorSurviveTheSwap(t *testing.T) {
 	}
 
 	const swap = "kubectl apply --server-side --force-conflicts -f manifests/crds"
-	page, err := os.ReadFile(filepath.Join(Root, "docs", "migrating.md"))
+	page, err := os.ReadFile(filepath.Join(Root, "docs/operating/migrating.md"))
 	Must(t, err)
 	AssertContains(t, string(page), swap+"\n")
 	s.RunKubectl(append(strings.Fields(swap)[1:5], CRDDir)...)

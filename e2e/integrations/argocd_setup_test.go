@@ -40,7 +40,7 @@ func startArgo(s *Sandbox) {
 		stringData: {name: in-cluster, server: %q, config: %q}}`, strings.TrimSuffix(account.Host, "/"), clusterConfig(account)))
 	s.Apply(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default, namespace: argocd},
 		spec: {sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
-	StartScript(s, Root, CodeBlocks(t, "docs/argocd.md", "sh")[0], "KUBECONFIG="+s.Kubeconfig).Exits(0)
+	StartScript(s, Root, CodeBlocks(t, "docs/guides/argocd.md", "sh")[0], "KUBECONFIG="+s.Kubeconfig).Exits(0)
 
 	// The network is this run's own, so these ports are free.
 	home := t.TempDir()

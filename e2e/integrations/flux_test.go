@@ -154,7 +154,7 @@ func testFluxKeepsOverrides(s *Sandbox) {
 	s.RunKubectl("gate", "resume", "checkout")
 	AssertEqual(s.T, "after kubectl gate resume", override(), "")
 
-	for _, block := range CodeBlocks(s.T, "docs/reference.md", "sh") {
+	for _, block := range CodeBlocks(s.T, "docs/reference/gates.md", "sh") {
 		if closing, _, isPatch := strings.Cut(block, "\nkubectl patch gate checkout"); isPatch {
 			StartScript(s, s.T.TempDir(), strings.Replace(closing, "kubectl", "kubectl -n "+s.NS, 1), "KUBECONFIG="+s.Kubeconfig).Exits(0)
 		}

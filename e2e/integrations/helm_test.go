@@ -63,7 +63,7 @@ func (u helmUser) reset() {
 
 func TestHelmUpgradesFromTheFirstRelease(t *testing.T) {
 	t.Parallel()
-	install, upgrade := helmBlock(t, "docs/install.md"), helmBlock(t, "docs/upgrading.md")
+	install, upgrade := helmBlock(t, "docs/operating/install.md"), helmBlock(t, "docs/operating/upgrading.md")
 	for _, helm := range []Helm{Helm3, Helm4} {
 		t.Run(string(helm), func(t *testing.T) {
 			u := helmUser{Dedicated(t, Heavy), helm, t.TempDir()}
@@ -104,7 +104,7 @@ func TestTheChartsServiceMonitor(t *testing.T) {
 	u.StandIn("monitoring.coreos.com/v1", "ServiceMonitor", "servicemonitors")
 	u.StandIn("monitoring.coreos.com/v1", "PrometheusRule", "prometheusrules")
 	release := func(values string) {
-		u.run(Root, strings.Replace(helmBlock(t, "docs/install.md"), "--install", "--install --set "+values, 1)).Exits(0)
+		u.run(Root, strings.Replace(helmBlock(t, "docs/operating/install.md"), "--install", "--install --set "+values, 1)).Exits(0)
 	}
 	// scraped lists the ServiceMonitors that select the Service.
 	scraped := func() (by []string) {

@@ -153,7 +153,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	}
 
 	t.Log("the series pass the linter, and the manual lists them")
-	manual := monitoringText(t, Root, "docs", "monitoring.md")
+	manual := monitoringText(t, Root, "docs/operating/monitoring.md")
 	for _, r := range []*replica{a, b} {
 		page, err := Get(r.MetricsAddr, "/metrics")
 		Must(t, err)
@@ -164,7 +164,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 		}
 		for _, match := range regexp.MustCompile(`(?m)^# TYPE ((?:gate|workqueue|rest_client)_\w+) (\w+)`).FindAllStringSubmatch(page, -1) {
 			if row := "| `" + match[1] + "` | " + match[2] + " |"; !strings.Contains(manual, row) {
-				t.Errorf("docs/monitoring.md has no row %s", row)
+				t.Errorf("docs/operating/monitoring.md has no row %s", row)
 			}
 		}
 		if strings.Contains(page, f.called.URL) {
@@ -245,10 +245,10 @@ func shippedAlerts(t *testing.T) (alerts []alertRule) {
 
 func TestEveryAlertHasARunbookEntry(t *testing.T) {
 	t.Parallel()
-	runbook := monitoringText(t, Root, "docs", "runbook.md")
+	runbook := monitoringText(t, Root, "docs/operating/runbook.md")
 	for _, alert := range shippedAlerts(t) {
 		AssertContains(t, runbook, "\n## "+alert.Alert+"\n")
-		AssertEqual(t, "the runbook annotation", alert.Annotations["runbook"], "docs/runbook.md#"+strings.ToLower(alert.Alert))
+		AssertEqual(t, "the runbook annotation", alert.Annotations["runbook"], "docs/operating/runbook.md#"+strings.ToLower(alert.Alert))
 	}
 }
 

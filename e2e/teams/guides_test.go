@@ -13,7 +13,7 @@ import (
 	. "gate.sh/controller/e2e/harness"
 )
 
-const setUpGuide, glassGuide = "docs/teams.md", "docs/break-the-glass.md"
+const setUpGuide, glassGuide = "docs/guides/teams.md", "docs/guides/break-the-glass.md"
 
 func TestTheGuideShowsItsFiles(t *testing.T) {
 	AssertEqual(t, "the guide's YAML", CodeBlocks(t, setUpGuide, "yaml"), []string{RecipeText(t, "teams/classes"), RecipeText(t, "teams/gates")})

@@ -16,7 +16,7 @@ const (
 	failed = 3
 )
 
-// story follows docs/promote.md, using only kubectl. After a command has gone wrong it does nothing more.
+// story follows docs/guides/promote.md, using only kubectl. After a command has gone wrong it does nothing more.
 type story struct {
 	cluster *testenv.Cluster
 	service *standin.Service
@@ -26,7 +26,7 @@ type story struct {
 }
 
 func (s *story) tell(ctx context.Context) error {
-	s.say("Two gates. Staging's opens once a version has run well for a while: 5s here, 30m in docs/promote.md.",
+	s.say("Two gates. Staging's opens once a version has run well for a while: 5s here, 30m in docs/guides/promote.md.",
 		"Production's opens for a version that has passed staging. No Pod can run here, so the demo plays the service.")
 	s.kubectl(ctx, 0, "apply -f examples/promote/namespaces.yaml")
 	if s.service.Exporter != nil {

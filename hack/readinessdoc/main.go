@@ -13,7 +13,7 @@ const head = `<!-- Generated from the catalogue by "make generate". Do not edit.
 # Kinds that ready knows
 
 [Readiness](readiness.md) says what applies to every kind, and for those that are not listed. The rules themselves are in
-[the catalogue](../internal/rules/readiness/catalogue).
+[the catalogue](../../internal/rules/readiness/catalogue).
 
 | Group | Kinds | Expects | Can fail |
 |---|---|---|---|

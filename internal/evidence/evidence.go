@@ -1,5 +1,5 @@
 // Package evidence is the contract between a gate and what it may know. Each package below it is one kind of
-// evidence, with a Source. docs/architecture.md says how to add one.
+// evidence, with a Source. docs/contributing/architecture.md says how to add one.
 package evidence
 
 import (

@@ -1,4 +1,4 @@
-// Package standin plays the parts of docs/promote.md that a bare control plane lacks: rollouts, traffic and
+// Package standin plays the parts of docs/guides/promote.md that a bare control plane lacks: rollouts, traffic and
 // the reader's patience. The demo and the guide's test share it.
 package standin
 
