@@ -47,7 +47,7 @@ func newSurvey(c *cluster, all bool, selector labels.Selector, notes io.Writer) 
 		}
 	}
 	s.cache, err = informers.New(informers.Options{
-		Config: c.config, Logger: slog.New(slog.DiscardHandler), Silence: informers.MaxSilence,
+		Config: c.config, Logger: slog.New(slog.DiscardHandler), Silence: 2 * time.Minute,
 		OnChange: func(schema.GroupVersionKind, *object.Object, *object.Object) { poke() },
 		OnReset:  func(schema.GroupVersionKind, string) { poke() },
 	})

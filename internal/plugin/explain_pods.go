@@ -12,20 +12,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
-	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/internal/pods/entry"
 )
 
 // waitingPods counts those that have a gate's scheduling gate, or none if the caller may not list them.
 func (c *cluster) waitingPods(ctx context.Context, key types.NamespacedName) (n int, err error) {
 	pods := c.client.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(key.Namespace)
-	entry := corev1.PodSchedulingGate{Name: v1alpha1.EntryFor(key.Namespace, key.Name)}
+	own := corev1.PodSchedulingGate{Name: entry.For(key)}
 	// From the API server's cache, which has an index for this selector.
 	unscheduled := metav1.ListOptions{FieldSelector: "spec.nodeName=", ResourceVersion: "0"}
 	err = pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return pods.List(ctx, o) }).
 		EachListItem(ctx, unscheduled, func(item runtime.Object) error {
 			var pod corev1.Pod
 			err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.(*unstructured.Unstructured).Object, &pod)
-			if pod.DeletionTimestamp == nil && slices.Contains(pod.Spec.SchedulingGates, entry) {
+			if pod.DeletionTimestamp == nil && slices.Contains(pod.Spec.SchedulingGates, own) {
 				n++
 			}
 			return err

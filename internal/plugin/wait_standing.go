@@ -25,8 +25,8 @@ const (
 	standsSuperseded
 )
 
-// entry is a follower's gate or, with no key, the follower itself while it has none.
-type entry struct {
+// awaited is a follower's gate or, with no key, the follower itself while it has none.
+type awaited struct {
 	follower int
 	key      types.NamespacedName
 }
@@ -39,18 +39,18 @@ type standing struct {
 	had      map[types.NamespacedName]bool
 	// gates has an entry for each follower that has been heard from.
 	gates map[int]map[types.NamespacedName]*seenGate
-	// lines say for people how each entry stands, and news are those that waiting has gained since they were last taken.
-	lines [standsSuperseded + 1]map[entry]string
+	// lines say for people how each stands, and news are those that waiting has gained since they were last taken.
+	lines [standsSuperseded + 1]map[awaited]string
 	news  []string
 }
 
 func newStanding(followers []*follower, revision v1alpha1.Revision) *standing {
 	s := &standing{followers: followers, revision: revision, had: map[types.NamespacedName]bool{}, gates: map[int]map[types.NamespacedName]*seenGate{}}
 	for i := range s.lines {
-		s.lines[i] = map[entry]string{}
+		s.lines[i] = map[awaited]string{}
 	}
 	for i, f := range followers {
-		s.lines[standsWaiting][entry{follower: i}] = f.title + ": the API server has not answered"
+		s.lines[standsWaiting][awaited{follower: i}] = f.title + ": the API server has not answered"
 	}
 	return s
 }
@@ -60,7 +60,7 @@ func (s *standing) see(seen sighting, now time.Time) {
 	if !seen.isChange {
 		for key := range s.gates[at] {
 			if seen.gates[key] == nil {
-				s.remove(entry{at, key})
+				s.remove(awaited{at, key})
 			}
 		}
 		s.gates[at] = map[types.NamespacedName]*seenGate{}
@@ -68,16 +68,16 @@ func (s *standing) see(seen sighting, now time.Time) {
 	for _, key := range slices.SortedFunc(maps.Keys(seen.gates), compareKeys) {
 		if g := seen.gates[key]; g != nil {
 			s.gates[at][key] = g
-			s.judge(entry{at, key}, g, now)
+			s.judge(awaited{at, key}, g, now)
 		} else {
 			delete(s.gates[at], key)
-			s.remove(entry{at, key})
+			s.remove(awaited{at, key})
 		}
 	}
 	if len(s.gates[at]) == 0 {
-		s.set(entry{follower: at}, standsWaiting, seen.follower.title+": "+cmp.Or(seen.trouble, "not found"))
+		s.set(awaited{follower: at}, standsWaiting, seen.follower.title+": "+cmp.Or(seen.trouble, "not found"))
 	} else {
-		s.remove(entry{follower: at})
+		s.remove(awaited{follower: at})
 	}
 }
 
@@ -85,12 +85,12 @@ func (s *standing) see(seen sighting, now time.Time) {
 func (s *standing) rejudge(now time.Time) {
 	for at, gates := range s.gates {
 		for key, g := range gates {
-			s.judge(entry{at, key}, g, now)
+			s.judge(awaited{at, key}, g, now)
 		}
 	}
 }
 
-func (s *standing) judge(e entry, g *seenGate, now time.Time) {
+func (s *standing) judge(e awaited, g *seenGate, now time.Time) {
 	another := s.revision != "" && g.Spec.Revision != s.revision
 	if s.revision != "" && !another {
 		s.had[e.key] = true
@@ -109,7 +109,7 @@ func (s *standing) judge(e entry, g *seenGate, now time.Time) {
 	}
 }
 
-func (s *standing) set(e entry, how stand, text string) {
+func (s *standing) set(e awaited, how stand, text string) {
 	if how == standsWaiting && s.lines[how][e] != text {
 		s.news = append(s.news, text)
 	}
@@ -117,7 +117,7 @@ func (s *standing) set(e entry, how stand, text string) {
 	s.lines[how][e] = text
 }
 
-func (s *standing) remove(e entry) {
+func (s *standing) remove(e awaited) {
 	for _, lines := range s.lines {
 		delete(lines, e)
 	}
@@ -128,24 +128,26 @@ func (s *standing) count(how stand) int { return len(s.lines[how]) }
 func (s *standing) allHeard() bool { return len(s.gates) == len(s.followers) }
 
 func (s *standing) sorted(how stand) (lines []string) {
-	for _, e := range slices.SortedFunc(maps.Keys(s.lines[how]), compareEntries) {
+	for _, e := range slices.SortedFunc(maps.Keys(s.lines[how]), compareAwaited) {
 		lines = append(lines, s.lines[how][e])
 	}
 	return lines
 }
 
 func (s *standing) firstWaiting() string {
-	return s.lines[standsWaiting][slices.MinFunc(slices.Collect(maps.Keys(s.lines[standsWaiting])), compareEntries)]
+	return s.lines[standsWaiting][slices.MinFunc(slices.Collect(maps.Keys(s.lines[standsWaiting])), compareAwaited)]
 }
 
 func (s *standing) open() (gates []*unstructured.Unstructured) {
-	for _, e := range slices.SortedFunc(maps.Keys(s.lines[standsOpen]), compareEntries) {
+	for _, e := range slices.SortedFunc(maps.Keys(s.lines[standsOpen]), compareAwaited) {
 		gates = append(gates, s.gates[e.follower][e.key].raw)
 	}
 	return gates
 }
 
-func compareEntries(a, b entry) int { return cmp.Or(a.follower-b.follower, compareKeys(a.key, b.key)) }
+func compareAwaited(a, b awaited) int {
+	return cmp.Or(a.follower-b.follower, compareKeys(a.key, b.key))
+}
 
 func compareKeys(a, b types.NamespacedName) int {
 	if a.Namespace == b.Namespace {

@@ -8,26 +8,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/pods/entry"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 // maxEntries is how many of a Pod's entries are followed at a time. The rest move up as those are removed.
 const maxEntries = 16
 
-// gateOf returns the gate that a scheduling gate names, if it is one of ours.
-func gateOf(pod *corev1.Pod, entry corev1.PodSchedulingGate) (types.NamespacedName, bool) {
-	if name, ok := strings.CutPrefix(entry.Name, v1alpha1.GateEntryPrefix); ok {
-		return types.NamespacedName{Namespace: pod.Namespace, Name: name}, true
-	}
-	name, ok := strings.CutPrefix(entry.Name, v1alpha1.ClusterGateEntryPrefix)
-	return types.NamespacedName{Name: name}, ok
-}
-
 // gatesOf lists the gates that a cached Pod waits for. It takes nil.
 func gatesOf(pod *corev1.Pod) (gates []types.NamespacedName) {
 	if pod != nil {
-		for _, entry := range pod.Spec.SchedulingGates {
-			key, _ := gateOf(pod, entry)
+		for _, own := range pod.Spec.SchedulingGates {
+			key, _ := entry.Gate(pod.Namespace, own.Name)
 			gates = append(gates, key)
 		}
 	}
@@ -40,9 +32,9 @@ func slim(pod *corev1.Pod) *corev1.Pod {
 	if pod.DeletionTimestamp != nil {
 		return kept
 	}
-	for _, entry := range pod.Spec.SchedulingGates {
-		if _, ours := gateOf(pod, entry); ours && len(kept.Spec.SchedulingGates) < maxEntries {
-			kept.Spec.SchedulingGates = append(kept.Spec.SchedulingGates, entry)
+	for _, own := range pod.Spec.SchedulingGates {
+		if _, ours := entry.Gate(pod.Namespace, own.Name); ours && len(kept.Spec.SchedulingGates) < maxEntries {
+			kept.Spec.SchedulingGates = append(kept.Spec.SchedulingGates, own)
 		}
 	}
 	if revision, asks := pod.Annotations[v1alpha1.RevisionAnnotation]; asks && len(kept.Spec.SchedulingGates) > 0 {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/internal/gate"
+	"gate.sh/controller/internal/pods/entry"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -81,7 +82,7 @@ func (r *Releaser) attend(ctx context.Context, c Controller, pod *corev1.Pod, ga
 	if _, latest := r.lookup(pod, gate); latest == nil || whyWaiting(pod, gate, latest.Standing) != "" || latest.Generation != v.Generation || !latest.Lasts(time.Now()) {
 		return errOvertaken
 	}
-	err := r.remove(ctx, pod, v1alpha1.EntryFor(gate.Namespace, gate.Name))
+	err := r.remove(ctx, pod, entry.For(gate))
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

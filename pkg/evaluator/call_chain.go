@@ -157,7 +157,7 @@ func (c *call) result(r Response) callResult {
 	result := callResult{Response: r, called: true, error: r.Error}
 	switch expected := c.fixed.ExpectedStatus; {
 	case r.Error != "", expected != 0 && r.Status == expected:
-	case c.fixed.TurnedIntoGet(r.Status):
+	case c.fixed.turnedIntoGet(r.Status):
 		result.error = fmt.Sprintf("status %d, a redirect that would turn the %s into a GET", r.Status, c.fixed.Method)
 	case expected != 0:
 		result.error = fmt.Sprintf("status %d, expected %d", r.Status, expected)

@@ -40,8 +40,8 @@ type Request struct {
 // KeptBody is how much of the response's body the rules see.
 func (r *Request) KeptBody() int { return cmp.Or(r.MaxBodyBytes, 4096) }
 
-// TurnedIntoGet reports whether following a response with this status would change the method.
-func (r *Request) TurnedIntoGet(status int) bool {
+// turnedIntoGet reports whether following a response with this status would change the method.
+func (r *Request) turnedIntoGet(status int) bool {
 	return status >= http.StatusMovedPermanently && status <= http.StatusSeeOther && r.Method != http.MethodGet && r.Method != http.MethodHead
 }
 

@@ -14,7 +14,8 @@ const (
 	// recentBytes is the JSON of the objects that were judged last. As many again are kept from before those.
 	recentBytes = 128 << 10
 	// recentOverhead is what an object counts for at least, so that small ones are not kept by the thousand.
-	recentOverhead = 1 << 10
+	recentOverhead  = 1 << 10
+	rememberedBytes = 256
 )
 
 // Shared spares gates the work that another has done: equal rules judge an object once, and an object that wakes
@@ -124,9 +125,9 @@ func (s *Shared) judgement(d *decoded, key rulesKey) (remembered, bool) {
 func (s *Shared) keep(d *decoded, key rulesKey, r remembered) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if d.judged == nil || len(d.judged)*RememberedBytes > recentBytes {
+	if d.judged == nil || len(d.judged)*rememberedBytes > recentBytes {
 		d.judged = map[rulesKey]*remembered{}
 	}
 	d.judged[key] = &r
-	s.bytes += RememberedBytes
+	s.bytes += rememberedBytes
 }

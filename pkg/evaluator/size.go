@@ -25,9 +25,6 @@ const (
 	passedBytes   = 64 // for each of 50 passed revisions, besides its text
 )
 
-// RememberedBytes is about what a Memo takes for each object of a target that has validators.
-const RememberedBytes = 256
-
 // Size is about how many bytes a gate with this program can take, but for its own JSON and its evidence. Most
 // are taken only once it is evaluated.
 func (p *Program) Size() int { return p.size }

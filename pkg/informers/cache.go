@@ -29,7 +29,7 @@ type Options struct {
 	// of the whole cluster replaces them. Zero means never.
 	WidenAfter int
 	// Silence is how long a watch is believed without an event or a bookmark, before it lists afresh.
-	// It is brought within MinSilence and MaxSilence. Zero means for ever.
+	// It is brought within 6s to 75s. Zero means for ever.
 	Silence time.Duration
 	// Outline, if set, returns what to cache of an object that no Keep wants: an outline, or the object
 	// itself. Unlike the callbacks, it runs under the cache's lock.
@@ -101,7 +101,7 @@ func New(opts Options) (*Cache, error) {
 	}
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	if opts.Silence != 0 {
-		opts.Silence = min(max(opts.Silence, MinSilence), MaxSilence)
+		opts.Silence = min(max(opts.Silence, minSilence), maxSilence)
 	}
 	c := &Cache{opts: opts, client: client, apis: map[schema.GroupVersion]*api{}, groups: map[groupKey]*group{}, owners: map[string]*owner{}}
 	c.ctx, c.stop = context.WithCancel(context.Background())

@@ -26,10 +26,10 @@ const (
 	// watchTime is the least that a watch is asked to last, unless it has to show life sooner.
 	watchTime = 5 * time.Minute
 
-	// The API server sends an idle watch a bookmark each minute, and 2s before its end. So under MaxSilence
-	// no watch needs to end early, and less than MinSilence cannot be asked for.
-	MinSilence = 6 * time.Second
-	MaxSilence = 75 * time.Second
+	// The API server sends an idle watch a bookmark each minute, and 2s before its end. So under maxSilence
+	// no watch needs to end early, and less than minSilence cannot be asked for.
+	minSilence = 6 * time.Second
+	maxSilence = 75 * time.Second
 	// probeAfter is ahead of the first bookmark, in a watch that is not cut short.
 	probeAfter = 45 * time.Second
 )
@@ -135,8 +135,8 @@ func (r *reader) streamList() (*stream, error) {
 
 // timeout is short enough for a bookmark to be missed, and the next to come, before a watch counts as silent.
 func (r *reader) timeout() time.Duration {
-	if silence := r.group.cache.opts.Silence; silence > 0 && silence < MaxSilence {
-		return max(silence/3, MinSilence/2)
+	if silence := r.group.cache.opts.Silence; silence > 0 && silence < maxSilence {
+		return max(silence/3, minSilence/2)
 	}
 	return watchTime
 }

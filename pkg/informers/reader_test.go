@@ -21,7 +21,7 @@ func TestAWatchIsBelievedOnlyWhileItShowsLife(t *testing.T) {
 		s.Withhold("watch")
 		s.put("a", "x", "2")
 		lift := s.Stall("watch")
-		fixture.Pass(MaxSilence)
+		fixture.Pass(maxSilence)
 		s.want(v, Interrupted, "a/x=1")
 		lift()
 		fixture.Pass(time.Second)

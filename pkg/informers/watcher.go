@@ -72,7 +72,7 @@ func (w *watcher) run(ctx context.Context) {
 		} else if errors.Is(err, errRefresh) {
 			continue
 		}
-		if w.failed(err) && time.Since(began) > MinSilence {
+		if w.failed(err) && time.Since(began) > minSilence {
 			delay = firstRetry
 		}
 		if !sleep(ctx, wait.Jitter(delay, 0.25), err) {

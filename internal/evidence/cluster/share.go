@@ -13,6 +13,9 @@ import (
 // few is how many objects a gate may remember its judgement of without being charged for that.
 const few = 4
 
+// judgementBytes is about what that takes for each object, unless gates share it.
+const judgementBytes = 256
+
 // share is one read's part of the cache, and of its namespace's budget for objects.
 type share struct {
 	view *informers.View
@@ -52,7 +55,7 @@ func (s *Source) watch(sh *share, gate evidence.Gate, read evaluator.Read, query
 func (s *Source) remember(sh *share, gate evidence.Gate, target, objects int) *evaluator.Problem {
 	if objects <= few {
 		s.Budget.Release(&sh.memo)
-	} else if !s.Budget.Claim(&sh.memo, gate, fmt.Sprint("~", gate.Key().Name, " ", target), objects*evaluator.RememberedBytes) {
+	} else if !s.Budget.Claim(&sh.memo, gate, fmt.Sprint("~", gate.Key().Name, " ", target), objects*judgementBytes) {
 		return s.overBudget()
 	}
 	return nil

@@ -19,12 +19,11 @@ const (
 	GateResource        = "gates"
 	ClusterGateResource = "clustergates"
 
-	PrometheusSourceKind     = "PrometheusSource"
-	PrometheusSourceResource = "prometheussources"
-	GateClassKind            = "GateClass"
-	GateClassResource        = "gateclasses"
-	GateApprovalKind         = "GateApproval"
-	GateApprovalResource     = "gateapprovals"
+	PrometheusSourceKind = "PrometheusSource"
+	GateClassKind        = "GateClass"
+	GateClassResource    = "gateclasses"
+	GateApprovalKind     = "GateApproval"
+	GateApprovalResource = "gateapprovals"
 )
 
 // LockedLabel, set to "true" on a gate, has a policy ask for more rights than update for most changes to it.
