@@ -15,7 +15,7 @@ func TestTheFirstGatesOfTheManual(t *testing.T) {
 	}
 	run(blocks[0])
 	ExistingGate(s, s.NS, "schema").WaitNotMet()
-	ExistingGate(s, s.NS, "release").WaitNotMet()
+	ExistingGate(s, s.NS, "deploy").WaitNotMet()
 	run(blocks[1], "Owner: #storage", "#storage  ConfigMap "+s.NS+"/schema: not found", "2 of 2 gates are not open")
-	run(blocks[2], "release is open")
+	run(blocks[2], "deploy is open")
 }

@@ -32,9 +32,9 @@ func TestBlockersFollowsGatesToTheirCauses(t *testing.T) {
 	}
 
 	for _, scope := range []string{"", "-A -l test=$NS"} {
-		out := inspect(s, "blockers "+scope, 0, "#storage  ConfigMap "+other.NS+"/a: ", "; description: The schema is migrated\n",
+		out := inspect(s, "blockers "+scope, 0, "#storage  ConfigMap "+other.NS+"/a: ", "; at Gate "+other.NS+"/db; the gate is for: The schema is migrated\n",
 			"platform  Window: it is not a time from 2999-01-01 (UTC); until 2999-01-01T00:00:00Z", "GateClass absent: does not exist",
-			"PrometheusSource absent: does not exist", "5 of 5 gates are not open.")
+			"PrometheusSource absent: does not exist", "5 of 5 gates are not open")
 		AssertContains(t, out, "CAUSE\n2      1    ")
 	}
 	first := gjson.Get(inspect(s, "blockers -o json", 0), "blockers.0.[type,gates,namespaces,nearest,owners]|@ugly").Raw

@@ -116,10 +116,7 @@ export KUBECONFIG=%s
 export PATH=%s:"$PATH"
 kubectl get gates -A -o wide
 
-# Release a version of your own:
-kubectl set image deployment/api api=example.com/api:v2.0.0 -n staging
-kubectl gate promote api v2.0.0 -n staging
-kubectl gate promote api v2.0.0 -n production --wait
+# docs/start.md goes on from here, with a gate and a release of your own.
 
 # There is no kubelet. Write the status of any other workload yourself, with kubectl patch --subresource=status.
 

@@ -7,6 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/tools/cache"
@@ -15,6 +16,16 @@ import (
 const (
 	byTenant = "tenant"
 	everyone = "*"
+)
+
+// Tenants can write Roles and bind them, so what is kept and looked at of those is bounded. A grant that
+// rests on the remainder is reviewed on the timer.
+const (
+	maxRoleBytes = 8 << 10
+	maxSubjects  = 64
+	maxBindings  = 64
+	// stringBytes is what a string of a rule takes besides its text.
+	stringBytes = 32
 )
 
 // rbac is the cluster's roles and bindings, as slim has left them. It allows nothing by itself: it tells when
@@ -30,6 +41,9 @@ func (r rbac) allows(p permission) bool {
 func (r rbac) bound(bindings cache.Indexer, namespace string, p permission) bool {
 	for _, tenant := range []string{p.tenant, everyone} {
 		found, _ := bindings.ByIndex(byTenant, namespace+"/"+tenant) // the index exists
+		if namespace != "" {
+			found = found[:min(len(found), maxBindings)]
+		}
 		for _, binding := range found {
 			ref := binding.(*rbacv1.RoleBinding).RoleRef
 			roles, key := r.clusterRoles, ref.Name
@@ -95,11 +109,34 @@ func slim(o any) (any, error) {
 	case *rbacv1.ClusterRoleBinding:
 		return slim(&rbacv1.RoleBinding{ObjectMeta: o.ObjectMeta, RoleRef: o.RoleRef, Subjects: o.Subjects})
 	case *rbacv1.Role:
-		writes := func(rule rbacv1.PolicyRule) bool { return !covers(rule.Verbs, "get") && !covers(rule.Verbs, "list") }
-		return &rbacv1.Role{ObjectMeta: name(o.ObjectMeta), Rules: slices.DeleteFunc(slices.Clone(o.Rules), writes)}, nil
+		kept, bytes := &rbacv1.Role{ObjectMeta: name(o.ObjectMeta)}, 0
+		for _, rule := range o.Rules {
+			if size := sizeOf(rule); (covers(rule.Verbs, "get") || covers(rule.Verbs, "list")) && (o.Namespace == "" || bytes+size <= maxRoleBytes) {
+				kept.Rules, bytes = append(kept.Rules, rule), bytes+size
+			}
+		}
+		return kept, nil
 	case *rbacv1.RoleBinding:
-		stranger := func(s rbacv1.Subject) bool { return tenantOf(s, o.Namespace) == "" }
-		return &rbacv1.RoleBinding{ObjectMeta: name(o.ObjectMeta), RoleRef: o.RoleRef, Subjects: slices.DeleteFunc(slices.Clone(o.Subjects), stranger)}, nil
+		kept := &rbacv1.RoleBinding{ObjectMeta: name(o.ObjectMeta), RoleRef: o.RoleRef}
+		if len(o.RoleRef.Name) > validation.DNS1123SubdomainMaxLength {
+			return &rbacv1.RoleBinding{ObjectMeta: kept.ObjectMeta}, nil
+		}
+		for _, s := range o.Subjects {
+			isShort := len(s.Name)+len(s.Namespace) <= validation.DNS1123SubdomainMaxLength
+			if isShort && tenantOf(s, o.Namespace) != "" && (o.Namespace == "" || len(kept.Subjects) < maxSubjects) {
+				kept.Subjects = append(kept.Subjects, s)
+			}
+		}
+		return kept, nil
 	}
 	return o, nil
+}
+
+func sizeOf(rule rbacv1.PolicyRule) (bytes int) {
+	for _, list := range [][]string{rule.Verbs, rule.APIGroups, rule.Resources, rule.ResourceNames, rule.NonResourceURLs} {
+		for _, text := range list {
+			bytes += stringBytes + len(text)
+		}
+	}
+	return bytes
 }

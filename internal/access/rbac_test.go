@@ -3,10 +3,12 @@ package access
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/yaml"
 
@@ -181,4 +183,17 @@ func TestChurningRBACBuysFewReviews(t *testing.T) {
 			t.Errorf("%d reviews", reviews)
 		}
 	})
+}
+
+func TestLittleIsKeptOfWhatATenantCanWrite(t *testing.T) {
+	small := rbacv1.PolicyRule{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"pods"}}
+	large := small
+	large.ResourceNames = slices.Repeat([]string{"a"}, 100_000)
+	own := metav1.ObjectMeta{Namespace: "shop"}
+	role, _ := slim(&rbacv1.Role{ObjectMeta: own, Rules: append([]rbacv1.PolicyRule{large}, slices.Repeat([]rbacv1.PolicyRule{small}, 10_000)...)})
+	if rules := role.(*rbacv1.Role).Rules; len(rules) != maxRoleBytes/sizeOf(small) || rules[0].ResourceNames != nil {
+		t.Errorf("%d rules are kept", len(rules))
+	}
+	binding, _ := slim(&rbacv1.RoleBinding{ObjectMeta: own, Subjects: slices.Repeat([]rbacv1.Subject{{Kind: "ServiceAccount", Name: reader}}, 10_000)})
+	fixture.Equal(t, "subjects", len(binding.(*rbacv1.RoleBinding).Subjects), maxSubjects)
 }

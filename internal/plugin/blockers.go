@@ -33,10 +33,16 @@ func newBlockers(config *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Show the root causes that keep gates closed, most gates first",
 		Example: `  kubectl gate blockers -A
   kubectl gate blockers -n shop -l wave=1 --watch`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q: choose gates with -n, -A or -l, or use explain for one", args[0])
+			}
+			return nil
+		},
 		RunE: o.run,
 	}
 	addSelectionFlags(cmd, &o.selection)
+	cmd.Flag("all-namespaces").Usage += ", and the ClusterGates"
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "Output format: json or yaml")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Print them again whenever they change")
 	return cmd
@@ -92,7 +98,7 @@ func (o *blockersOptions) separator(out io.Writer, first bool) string {
 	case o.output == "yaml":
 		return "---\n"
 	}
-	return "\n"
+	return "\nAt " + time.Now().UTC().Format(time.RFC3339) + ":\n"
 }
 
 func (r *blockersReport) print(w io.Writer, format string) error {
@@ -109,9 +115,13 @@ func (r *blockersReport) print(w io.Writer, format string) error {
 			since = b.Since.UTC().Format(time.RFC3339)
 		}
 		owner := cmp.Or(value.Clip(listSome(b.Owners, 2), 60), "-")
-		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(b.text()))
+		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(b.text()+b.place()))
 	}
-	fmt.Fprintf(table, "%d of %d gates are not open.\n", r.Closed, r.Gates)
+	scope := ""
+	if r.namespace != "" {
+		scope = " in the namespace " + r.namespace + "; -A looks at all"
+	}
+	fmt.Fprintf(table, "%d of %d gates are not open%s.\n", r.Closed, r.Gates, scope)
 	return table.Flush()
 }
 
@@ -123,7 +133,21 @@ func (b *blocker) text() string {
 	if b.ApproveWith != "" {
 		text += "; to approve, run: " + b.ApproveWith
 	}
-	return text + contact{Description: b.Description}.remark()
+	return text
+}
+
+// place names a gate that the cause blocks directly, unless its subject does, and says what that is for.
+func (b *blocker) place() (text string) {
+	if !strings.Contains(b.Subject, b.Nearest[0]) {
+		text = "; at " + b.Nearest[0]
+		if len(b.Nearest) > 1 {
+			text += " and others"
+		}
+	}
+	if b.Description != "" {
+		text += "; the gate is for: " + b.Description
+	}
+	return text
 }
 
 func listSome(all []string, n int) string {

@@ -13,7 +13,10 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-var objectLine = regexp.MustCompile(`^\[([^\]]*)\] (.*)$`)
+var (
+	objectLine = regexp.MustCompile(`^\[([^\]]*)\] (.*)$`)
+	saysClosed = regexp.MustCompile(`^(is not ready: expected it to be open|condition (Opened|Ready) is not True|is closed by an error|its status is stale)`)
+)
 
 // examineTargets reports whether any of them blocks the gate.
 func (t *tracer) examineTargets(v *vertex) (found bool, _ error) {
@@ -61,6 +64,7 @@ func (t *tracer) examineTarget(v *vertex, i int, result *metav1.Condition) error
 	case slices.Contains(lines, "0 object(s) found"):
 		c.Detail = "not found"
 	case selectsGates && len(listed) > 0 && !g.Spec.Operation.Invert:
+		c.Detail = score + ", first " + lines[0]
 		return t.examineGates(v, q, c, listed, slices.ContainsFunc(lines, andMore.MatchString))
 	case len(listed) == 1 && i < len(g.reads) && listed[0].name != g.reads[i].Kind.Kind:
 		c.Subject, c.Detail = g.reads[i].Kind.Kind+" "+listed[0].name, listed[0].why
@@ -73,18 +77,8 @@ func (t *tracer) examineTarget(v *vertex, i int, result *metav1.Condition) error
 
 // examineGates has a gate wait for the selected ones that are closed. Any other that is against it is a cause itself.
 func (t *tracer) examineGates(v *vertex, q gateQuery, c cause, listed []listedObject, cut bool) error {
-	kind := q.scope().Resource.Kind.Kind
-	if cut || listed[0].name == kind { // the message does not name them all
-		selection, end, err := t.selection(q)
-		if end == markForbidden {
-			c.Type, c.Detail = causeUnreadable, markTexts[end]
-		}
-		if slices.ContainsFunc(selection.needs, func(other *vertex) bool { return other != v }) {
-			v.waitFor(selection)
-		} else {
-			t.blame(v, c)
-		}
-		return err
+	if listed[0].name == q.scope().Resource.Kind.Kind { // the message names none
+		return t.examineSelection(v, q, c, listed[0].why)
 	}
 	for _, o := range listed {
 		one, own := gateQuery{clusterScoped: q.clusterScoped, name: o.name}, c
@@ -99,18 +93,51 @@ func (t *tracer) examineGates(v *vertex, q gateQuery, c cause, listed []listedOb
 		if end == markForbidden {
 			own.Type, own.Detail = causeUnreadable, o.why+"; "+markTexts[end]
 		}
+		if len(closed) == 0 && end == "" && saysClosed.MatchString(o.why) {
+			own = cause{Type: causeUnjudged, Subject: "The controller", Detail: "has yet to tell these gates that others have opened"}
+		}
 		if len(closed) > 0 && wouldHelp(closed[0], o.why) {
 			v.waitFor(t.vertexOf(closed[0]))
 		} else {
 			t.blame(v, own)
 		}
 	}
+	if cut {
+		return t.examineSelection(v, q, c, listed[0].why)
+	}
 	return nil
 }
 
-// wouldHelp is false if a gate is being asked about another revision than the one that it has yet to pass.
+// examineSelection is for the gates that a message does not name. It takes them to fall short in the same way.
+func (t *tracer) examineSelection(v *vertex, q gateQuery, c cause, why string) error {
+	selection, end, err := t.selection(q)
+	helps := func(other *vertex) bool { return other != v && wouldHelp(other.gate, why) }
+	switch {
+	case end == markForbidden:
+		c.Type, c.Detail = causeUnreadable, markTexts[end]
+		t.blame(v, c)
+	case !slices.ContainsFunc(selection.needs, helps):
+		t.blame(v, c)
+	case strings.HasPrefix(why, notPassed):
+		for _, other := range selection.needs {
+			if helps(other) {
+				v.waitFor(other)
+			}
+		}
+	default:
+		v.waitFor(selection) // one edge, or gates that all select each other would need their square
+	}
+	return err
+}
+
+const notPassed = `has not passed revision "`
+
+// wouldHelp reports whether a closed gate could mend a fault by opening. It cannot if it is being asked about another revision.
 func wouldHelp(g *linkedGate, why string) bool {
-	return !strings.HasPrefix(why, `has not passed revision "`) || strings.Contains(why, value.Quote(string(g.Spec.Revision)))
+	if strings.HasPrefix(why, notPassed) {
+		return strings.Contains(why, value.Quote(string(g.Spec.Revision)))
+	}
+	return !strings.HasSuffix(why, "against atMost")
 }
 
 func (t *tracer) selection(q gateQuery) (*vertex, mark, error) {

@@ -45,7 +45,7 @@ func surveyOf(t *testing.T, documents, flags, selector string) *survey {
 	if code == int(exitInvalid) {
 		t.Fatal(errOut)
 	}
-	s := &survey{finder: newGateFinder(nil)}
+	s := &survey{finder: newGateFinder(nil), scopes: []gateQuery{{}}}
 	s.selector, _ = labels.Parse(selector)
 	s.reset()
 	s.listed[gateQuery{}] = true
@@ -169,10 +169,42 @@ func TestOwnersAndDescriptionsStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := `GATES  NAMESPACES  SINCE                 OWNER         CAUSE
-2      1           2026-06-05T12:00:00Z  �[2Jteam one  Pod shop/x: not found; description: two lines %s
+2      1           2026-06-05T12:00:00Z  �[2Jteam one  Pod shop/x: not found; at Gate shop/a; the gate is for: two lines %s
 2 of 2 gates are not open.
 `
 	if diff := cmp.Diff(want, table.String()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAClosedGateIsNotBlamedIfOpeningItWouldNotHelp(t *testing.T) {
+	wave := gateDoc("z, labels: {wave: one}", "revision: v2, when: [{dayOfWeek: {weekend: true}}]")
+	for i := range 12 {
+		wave += gateDoc(fmt.Sprintf("g%02d, labels: {wave: one}", i), "revision: v2, when: [{field: metadata.name, exists: true}]")
+	}
+	for _, validator := range []string{"passed: {}", "ready: {}, atMost: {count: 1}"} {
+		target := strings.Replace(onGate("labelSelector: {matchLabels: {wave: one}}"), "matchCondition: {type: Opened}", validator, 1)
+		report, err := surveyOf(t, wave+gateDoc("top", "revision: v1, "+targets(target)), "", "!wave").trace(t.Context(), friday)
+		if err != nil || len(report.Blockers) != maxSelected+1 {
+			t.Fatalf("%s: got %+v, %v", validator, report, err)
+		}
+		for _, b := range report.Blockers {
+			if b.Type != causeObject {
+				t.Errorf("%s: blames %s", validator, b.text())
+			}
+		}
+	}
+}
+
+func TestAGateThatHasJustOpenedIsNotBlamed(t *testing.T) {
+	first := gateDoc("first", targets(onPod("name: a")))
+	for _, validator := range []string{"ready: {}", "matchCondition: {type: Opened}"} {
+		second := strings.Replace(gateDoc("second, annotations: {gate.sh/owner: dba}", targets(onGate("name: first"))), "matchCondition: {type: Opened}", validator, 1)
+		s := surveyOf(t, first+second, "", "")
+		s.add(surveyOf(t, first+podDoc("a", "db", "True"), "", "").gates["shop"]["first"])
+		report, err := s.trace(t.Context(), friday)
+		if err != nil || len(report.Blockers) != 1 || report.Blockers[0].Type != causeUnjudged || report.Blockers[0].Owners != nil {
+			t.Errorf("%s: got %+v, %v", validator, report.Blockers[0], err)
+		}
 	}
 }

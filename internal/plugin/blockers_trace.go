@@ -17,6 +17,8 @@ type blockersReport struct {
 	Gates    int        `json:"gates"`
 	Closed   int        `json:"closed"`
 	Blockers []*blocker `json:"blockers"`
+	// namespace is empty for all.
+	namespace string
 }
 
 // blocker is a cause, with all that it holds up.
@@ -64,7 +66,7 @@ func (s *survey) trace(ctx context.Context, now time.Time) (*blockersReport, err
 		survey: s, ctx: ctx, now: now, byGate: map[types.NamespacedName]*vertex{}, byQuery: map[gateQuery]*vertex{},
 		blockers: map[causeKey]*blocker{}, windowEnds: map[string]time.Time{},
 	}
-	report := &blockersReport{Blockers: []*blocker{}}
+	report := &blockersReport{Blockers: []*blocker{}, namespace: s.scopes[0].namespace}
 	for _, gates := range s.gates {
 		for _, o := range gates {
 			if !s.selector.Matches(o.Labels()) {
@@ -90,7 +92,9 @@ func (s *survey) trace(ctx context.Context, now time.Time) (*blockersReport, err
 	t.findCycles()
 	for _, b := range t.blockers {
 		t.sum(b)
-		report.Blockers = append(report.Blockers, b)
+		if b.Gates > 0 {
+			report.Blockers = append(report.Blockers, b)
+		}
 	}
 	slices.SortFunc(report.Blockers, func(a, b *blocker) int {
 		return cmp.Or(b.Gates-a.Gates, a.Since.Compare(b.Since), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Detail, b.Detail))
@@ -139,8 +143,10 @@ func (t *tracer) sum(b *blocker) {
 		owners.Insert(cmp.Or(s.contact.Owner, own.Owner))
 		descriptions.Insert(cmp.Or(s.contact.Description, own.Description))
 	}
-	b.Owners = sets.List(owners.Delete(""))
-	if len(descriptions) == 1 {
+	if b.Type != causeUnjudged { // which is no doing of theirs
+		b.Owners = sets.List(owners.Delete(""))
+	}
+	if b.Type != causeUnjudged && len(descriptions) == 1 {
 		b.Description = sets.List(descriptions)[0]
 	}
 	for _, v := range reached[:min(len(reached), maxSelected)] {

@@ -30,7 +30,7 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			e := explainer{finder: newGateFinder(c), now: time.Now(), seen: map[string]mark{}}
+			e := explainer{finder: newGateFinder(c), now: time.Now(), seen: map[string]mark{}, everyGate: output != ""}
 			gates, err := e.finder.find(cmd.Context(), queryFor(key))
 			if err != nil {
 				return err

@@ -58,5 +58,9 @@ func TestAnExplanationGrowsWithTheGates(t *testing.T) {
 		if text := tree.outline(false).String(); err != nil || !strings.Contains(text, want) || strings.Count(text, "\n") > 5*n {
 			t.Errorf("want %q in at most %d lines, got %v:\n%s", want, 5*n, err, text)
 		}
+		tree, _ = (&explainer{finder: s.finder, now: friday, seen: map[string]mark{}, everyGate: true}).explain(t.Context(), all[0])
+		if text := tree.outline(false).String(); documents == tangle && (strings.Count(text, "target Target1") != n || strings.Count(text, "\n") > 30*n) {
+			t.Errorf("want each gate expanded once, in at most %d lines, got:\n%s", 30*n, text)
+		}
 	}
 }

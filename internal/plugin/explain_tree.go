@@ -93,15 +93,13 @@ type explainer struct {
 	// seen has the mark for meeting a gate again: a cycle while it is being expanded, later a repeat.
 	seen  map[string]mark
 	depth int
+	// everyGate is for programs: a long list then loses only the gates that would end in a mark.
+	everyGate bool
 }
 
 func (e *explainer) explain(ctx context.Context, g *linkedGate) (explanation, error) {
 	x := summarize(g, e.now)
-	end := e.seen[x.Gate]
-	if end == "" && e.depth == maxDepth {
-		end = markTooDeep
-	}
-	if end != "" {
+	if end := e.end(g); end != "" {
 		return explanation{Gate: x.Gate, State: x.State, Reason: x.Reason, Revision: x.Revision, Mark: end}, nil
 	}
 	e.seen[x.Gate], e.depth = markCycle, e.depth+1
@@ -117,6 +115,31 @@ func (e *explainer) explain(ctx context.Context, g *linkedGate) (explanation, er
 		x.Targets = append(x.Targets, target)
 	}
 	return x, nil
+}
+
+// end is the mark of a gate that is not to be expanded here, or "".
+func (e *explainer) end(g *linkedGate) mark {
+	if end := e.seen[g.title()]; end != "" || e.depth < maxDepth {
+		return end
+	}
+	return markTooDeep
+}
+
+// blockingFirst starts with the gates that a target's message names, and goes on with the closed ones.
+func (e *explainer) blockingFirst(gates []*linkedGate, details []string) []*linkedGate {
+	var named, closed, open []*linkedGate
+	for _, g := range gates {
+		prefix := "[" + strings.TrimPrefix(g.key().String(), "/") + "] "
+		switch {
+		case slices.ContainsFunc(details, func(detail string) bool { return strings.HasPrefix(detail, prefix) }):
+			named = append(named, g)
+		case isOpen(&g.Gate, e.now):
+			open = append(open, g)
+		default:
+			closed = append(closed, g)
+		}
+	}
+	return slices.Concat(named, closed, open)
 }
 
 func (e *explainer) explainTarget(ctx context.Context, g *linkedGate, i int) (explainedTarget, error) {
@@ -147,17 +170,13 @@ func (e *explainer) explainTarget(ctx context.Context, g *linkedGate, i int) (ex
 		t.Gates = []explanation{{Gate: q.String(), Mark: end}}
 	}
 	if len(gates) > maxSelected {
-		var closed, open []*linkedGate
-		for _, need := range gates {
-			if isOpen(&need.Gate, e.now) {
-				open = append(open, need)
-			} else {
-				closed = append(closed, need)
-			}
-		}
-		gates, t.MoreGates = append(closed, open...)[:maxSelected], len(gates)-maxSelected
+		gates = e.blockingFirst(gates, t.Details)
 	}
 	for _, need := range gates {
+		if len(t.Gates) >= maxSelected && (!e.everyGate || e.end(need) != "") {
+			t.MoreGates++
+			continue
+		}
 		child, err := e.explain(ctx, need)
 		if err != nil {
 			return t, err

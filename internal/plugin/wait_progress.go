@@ -3,6 +3,7 @@ package plugin
 import (
 	"fmt"
 	"io"
+	"slices"
 )
 
 // progress shows what is being waited for: one line that is redrawn on a terminal, else a line for
@@ -21,8 +22,10 @@ func (p *progress) show(s *standing) {
 	news := s.news
 	s.news, p.shown = nil, true
 	if !p.terminal {
-		for _, text := range news {
-			fmt.Fprintln(p.w, "waiting for", line(text))
+		for _, e := range slices.Compact(slices.SortedFunc(slices.Values(news), compareAwaited)) {
+			if text, still := s.lines[standsWaiting][e]; still {
+				fmt.Fprintln(p.w, "waiting for", line(text))
+			}
 		}
 		return
 	}

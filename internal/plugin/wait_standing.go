@@ -41,7 +41,7 @@ type standing struct {
 	gates map[int]map[types.NamespacedName]*seenGate
 	// lines say for people how each stands, and news are those that waiting has gained since they were last taken.
 	lines [standsSuperseded + 1]map[awaited]string
-	news  []string
+	news  []awaited
 }
 
 func newStanding(followers []*follower, revision v1alpha1.Revision) *standing {
@@ -111,7 +111,7 @@ func (s *standing) judge(e awaited, g *seenGate, now time.Time) {
 
 func (s *standing) set(e awaited, how stand, text string) {
 	if how == standsWaiting && s.lines[how][e] != text {
-		s.news = append(s.news, text)
+		s.news = append(s.news, e)
 	}
 	s.remove(e)
 	s.lines[how][e] = text

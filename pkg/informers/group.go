@@ -39,6 +39,8 @@ type group struct {
 	// narrowOnly forbids wide watchers.
 	narrowOnly bool
 	widening   *time.Timer
+	// wide is the last such watcher that was started.
+	wide *watcher
 }
 
 func newGroup(c *Cache, key groupKey) *group {
@@ -86,14 +88,12 @@ func (g *group) plan() {
 	}
 }
 
-// covering returns a wide watcher that has a namespace already, or nil.
+// covering returns the newest wide watcher if that has a namespace already, or nil.
 func (g *group) covering(namespace string) *watcher {
-	for w := range g.watchers {
-		if w.covered.Has(namespace) && !g.narrowOnly {
-			return w
-		}
+	if g.narrowOnly || !g.watchers.Has(g.wide) || !g.wide.covered.Has(namespace) {
+		return nil
 	}
-	return nil
+	return g.wide
 }
 
 // total returns the watcher of all namespaces, if one is wanted and can serve the other views too.
@@ -133,11 +133,11 @@ func (g *group) widen() {
 		for _, other := range g.cache.groups {
 			inUse.Insert(slices.Collect(maps.Keys(other.views))...)
 		}
-		wide := g.start("", inUse)
+		g.wide = g.start("", inUse)
 		for _, v := range g.views {
-			g.assign(v, wide)
+			g.assign(v, g.wide)
 		}
-		time.AfterFunc(spareCover, wide.dropUnwanted)
+		time.AfterFunc(spareCover, g.wide.dropUnwanted)
 	}
 	g.plan()
 }
