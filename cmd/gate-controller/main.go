@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -46,9 +45,8 @@ func main() {
 		fmt.Println("gate-controller", version.Get())
 		return
 	}
-	// The heap is mostly cached JSON, which has no pointers to trace: collecting sooner costs little.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		paceCollector()
 	}
 	if !serve.Enabled(f.pprofAddress) {
 		runtime.MemProfileRate = 0

@@ -32,7 +32,7 @@ func targetOn(namespace, name, validators string) string {
 
 func specOf(targets string) string { return `"spec":{"targets":` + targets + `}` }
 
-// abuse is gates of one sort, each within every limit on a spec's size.
+// abuse is gates of one sort, each within every limit on a spec's size. Their rules differ, so that they share nothing.
 type abuse struct {
 	name  string
 	count int
@@ -47,10 +47,10 @@ var (
 			`"outputs":[{"name":"runs","value":"{{ add (dig \"runs\" 0 .status.outputs) 1 }}"}]}`
 	}}
 	beside  = abuse{"b-beside", 1, func(int) string { return gateOn(named(hostileNamespace, "small")) }}
-	regexes = abuse{"regexes", 60, func(int) string {
+	regexes = abuse{"regexes", 60, func(i int) string {
 		return specOf("[" + targetOn(hostileNamespace, "small", times(4, func(v int) string {
 			return `{"when":` + times(32, func(c int) string {
-				return fmt.Sprintf(`{"field":"data.on","regex":"[a-z]{1000}[0-9]{1000}[a-f]{1000}-%d"}`, v*32+c)
+				return fmt.Sprintf(`{"field":"data.on","regex":"[a-z]{1000}[0-9]{1000}[a-f]{1000}-%d"}`, i*128+v*32+c)
 			}) + "}"
 		})) + "]")
 	}}
@@ -59,8 +59,8 @@ var (
 			return targetOn("elsewhere", fmt.Sprint("c-", i, "-", j), `[{"jsonPointer":{"pointer":"/data/on","value":"true"}}]`)
 		}))
 	}}
-	expressions = abuse{"cel", 200, func(int) string {
-		validator := `{"cel":"` + strings.Repeat("object.data.on == 'a' || ", 152) + `true"}`
+	expressions = abuse{"cel", 200, func(i int) string {
+		validator := `{"cel":"` + strings.Repeat("object.data.on == 'a' || ", 152) + fmt.Sprint(i) + ` >= 0"}`
 		return specOf(times(4, func(int) string {
 			return targetOn(hostileNamespace, "small", times(16, func(int) string { return validator }))
 		}))

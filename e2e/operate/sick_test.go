@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -63,9 +64,10 @@ func TestOurOwnBacklogClosesNothing(t *testing.T) {
 	s.CreateMany(100, s.Parse(LampManifest("lamp", Lit)))
 	list := "[" + strings.Repeat("1,", 39) + "1]"
 	var gates []Gate
-	for _, o := range s.CreateMany(8, s.GateManifest("Gate", "g", On(AllLamps, `{cel: "`+list+`.all(a, `+list+`.all(b, a == b))"}`))) {
-		gates = append(gates, Gate{Applied: o})
-		gates[len(gates)-1].WaitOpened()
+	for i := range 8 {
+		// Rules that differ, or the gates would share the work.
+		gates = append(gates, s.Gate(fmt.Sprint("g", i), On(AllLamps, fmt.Sprintf(`{cel: "%[1]s.all(a, %[1]s.all(b, a == b)) && %d < 8"}`, list, i))))
+		gates[i].WaitOpened()
 	}
 	Must(t, first.ShutDown())
 

@@ -62,6 +62,8 @@ type Gate struct {
 
 	// object is the newest version known: the cache's, or the API server's response to our own write.
 	object *object.Object
+	// unpacked is nil unless the gate is busy.
+	unpacked *unpacked
 	// overtaken is the cache's version while object is ahead of it.
 	overtaken  string
 	uid        types.UID

@@ -50,9 +50,9 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	if len(woke) == 0 {
 		return nil
 	}
-	gateJSON := g.object.JSON()
-	g.identify(gateJSON)
-	statusIn := status.Input{Stored: storedStatus(gateJSON), Generation: g.generation, Now: now, StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited}
+	u := g.unpack()
+	g.identify(u.json)
+	statusIn := status.Input{Stored: *u.status.DeepCopy(), Generation: g.generation, Now: now, StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited}
 	o := &Outcome{statusIn: statusIn, Why: Why{Woke: woke}, Late: g.resolveUnsure(&statusIn.Stored)}
 	o.Wake = g.waitsForItsTurn(&statusIn.Stored, now)
 	if !o.Wake.IsZero() {
@@ -61,7 +61,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	if g.awaitsClass(o) {
 		return o.skip("its class is out of sight")
 	}
-	program := g.admit(gateJSON)
+	program := g.admit(u.json)
 	if program == nil && !g.object.Whole() {
 		return o.skip("the cache is fetching the whole gate")
 	} else if program == nil {
@@ -110,6 +110,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 			g.tracker.Unobserved() // as when a server has asked not to be called
 		}
 	}
+	g.keep(u, o, now)
 	return o
 }
 

@@ -72,6 +72,7 @@ func Clip(text string, limit int) string {
 func Line(text string, limit int) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case ' ' <= r && r <= '~': // nearly all, and much quicker to tell
 		case unicode.IsSpace(r):
 			return ' '
 		case !unicode.IsPrint(r):
