@@ -51,9 +51,9 @@ func Parse(file string, data []byte) ([]Document, error) {
 		if d.content != nil {
 			p.add(origin, d.content, schema.GroupVersionKind{})
 		}
-		// In a gate, a repeated key drops a rule without a word. Other objects are not ours to judge.
+		// In our kinds, a repeated key drops a rule without a word. Other objects are not ours to judge.
 		for _, document := range p.documents[first:] {
-			if d.repeated != nil && (document.IsGate() || document.Is(v1alpha1.GateClassKind) || document.Is(v1alpha1.GateApprovalKind)) {
+			if d.repeated != nil && slices.ContainsFunc(Kinds, document.Is) {
 				p.fail(origin, "%w", d.repeated)
 				break
 			}

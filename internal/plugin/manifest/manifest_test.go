@@ -83,6 +83,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"a mistyped kind":    {strings.Replace(gateHead, "Gate", "gate", 1), `kind: "gate" is not one of Gate`},
 		"a mistyped version": {strings.Replace(gateHead, "alpha1", "", 1), `apiVersion: "gate.sh/v1" is not served`},
 		"a repeated key":     {gateHead + gateSpec + gateSpec, `"spec" already defined`},
+		"one in a source":    {"{apiVersion: gate.sh/v1alpha1, kind: PrometheusSource, metadata: {name: p}, spec: {}, spec: {}}", `"spec" already defined`},
 		"an unknown field":   {gateHead + "spec: {targets: [{" + selector + ", validator: []}]}", `(Gate shop/g): unknown field "spec.targets[0].validator"`},
 		"unknown metadata":   {strings.Replace(gateHead, "g}", "g, label: {}}", 1) + gateSpec, `unknown field "metadata.label"`},
 		"a bad name":         {strings.Replace(gateHead, "g}", "G_}", 1) + gateSpec, "metadata.name: Invalid value"},
