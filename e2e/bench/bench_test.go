@@ -30,3 +30,13 @@ func TestAnUnknownSuiteIsRefusedBeforeAnythingStarts(t *testing.T) {
 		}
 	}
 }
+
+func TestEachFigureHasItsOwnMedian(t *testing.T) {
+	runs := []figures{{"a": 9, "b": 2}, {"a": 1, "b": 4}, {"a": 3, "b": 1}}
+	if got, table := summarize(runs); got["a"] != 3 || got["b"] != 2 || !strings.Contains(table, "3.000  (1 to 9)") {
+		t.Errorf("got %v and\n%s", got, table)
+	}
+	if got, _ := summarize(runs[:2]); got["a"] != 5 {
+		t.Errorf("got %v of two runs", got)
+	}
+}

@@ -28,6 +28,7 @@ type options struct {
 	controller, plugin, crds, policies, results, chart string
 	// ours means that the controller has this project's flags and metrics, which some figures need.
 	ours bool
+	runs int
 	soak time.Duration
 }
 
@@ -52,8 +53,9 @@ func main() {
 	flag.BoolVar(&o.ours, "ours", true, "Whether it has this project's flags and metrics. If not, the figures that need them are left out.")
 	flag.StringVar(&o.results, "results", "", "A JSON file to merge the figures into.")
 	flag.StringVar(&o.chart, "chart", "", "An SVG file to draw latency and memory in, from all the results.")
+	flag.IntVar(&o.runs, "runs", 1, "How often to run each suite. Its figures are then medians.")
 	flag.DurationVar(&o.soak, "soak", time.Hour, "How long the gates of the suite soak do.")
-	timeout := flag.Duration("timeout", 2*time.Hour, "When to give up.")
+	timeout := flag.Duration("timeout", 6*time.Hour, "When to give up.")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] SUITE...\nA suite is a number of gates, or one of", suiteNames())
 		flag.PrintDefaults()
@@ -81,15 +83,24 @@ func run(ctx context.Context, o options, names []string) error {
 	if len(strings.Fields(o.controller)) == 0 {
 		return errors.New("-controller is empty")
 	}
+	if o.runs < 1 {
+		return errors.New("-runs is less than 1")
+	}
 	all, err := loadResults(o.results)
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		fmt.Printf("\n== %s\n", name)
-		all[name], err = measure(ctx, o, suites[name])
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		runs := make([]figures, o.runs)
+		for i := range runs {
+			fmt.Printf("\n== %s, run %d of %d\n", name, i+1, o.runs)
+			if runs[i], err = measure(ctx, o, suites[name]); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		medians, table := summarize(runs)
+		if all[name] = medians; o.runs > 1 {
+			fmt.Printf("\n== %s, median and range\n%s", name, table)
 		}
 		if err := all.save(o.results); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -43,6 +44,21 @@ func (b *bench) reportTimings(name string, t, floor timings) {
 func (b *bench) reportBulk(name string, took time.Duration, writes int, floorRate float64) {
 	b.report(name+": s", took.Seconds())
 	b.report(name+": x floor", took.Seconds()/(float64(writes)/floorRate))
+}
+
+// summarize takes each figure's median on its own, so that a ratio is never of two runs' parts.
+func summarize(runs []figures) (medians figures, table string) {
+	medians = figures{}
+	for _, name := range slices.Sorted(maps.Keys(runs[0])) {
+		var all []float64
+		for _, run := range runs {
+			all = append(all, run[name])
+		}
+		slices.Sort(all)
+		medians[name] = (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+		table += fmt.Sprintf("%-44s %10.3f  (%g to %g)\n", name, medians[name], all[0], all[len(all)-1])
+	}
+	return medians, table
 }
 
 func loadResults(file string) (results, error) {
