@@ -11,12 +11,19 @@ import (
 const (
 	headroom                = 16 << 20
 	leastGrowth, mostGrowth = 20, 100
+	// stepBytes is the least that a gate takes from its first step on. Until then, garbage may have that room.
+	stepBytes = 1536
 )
 
 // paceCollector sets GOGC now, and again after each collection.
-func paceCollector() {
+func paceCollector(unstarted func() int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*headroom/max(live[0].Value.Uint64(), 1), leastGrowth), mostGrowth)))
-	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
+	debug.SetGCPercent(growth(int(live[0].Value.Uint64()), unstarted()))
+	runtime.AddCleanup(new([32]byte), paceCollector, unstarted)
+}
+
+func growth(liveBytes, unstarted int) (percent int) {
+	liveBytes = max(liveBytes, 1)
+	return min(max(100*headroom/liveBytes, leastGrowth)+100*unstarted*stepBytes/liveBytes, mostGrowth)
 }

@@ -45,9 +45,6 @@ func main() {
 		fmt.Println("gate-controller", version.Get())
 		return
 	}
-	if os.Getenv("GOGC") == "" {
-		paceCollector()
-	}
 	if !serve.Enabled(f.pprofAddress) {
 		runtime.MemProfileRate = 0
 	}
@@ -95,6 +92,9 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 		return err
 	}
 	defer c.Close()
+	if os.Getenv("GOGC") == "" {
+		paceCollector(c.Unstarted)
+	}
 	stopChores, err := startChores(ctx, f, sources.classes, releaser, c)
 	if err != nil {
 		return err

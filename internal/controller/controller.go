@@ -105,6 +105,14 @@ func (c *Controller) Owned(key types.NamespacedName) (*object.Object, bool) {
 	return o, !connected.IsZero() && slices.ContainsFunc(c.served(), func(r *runner) bool { return r.owner.Has(key) && r.fence() == nil })
 }
 
+// Unstarted is about how many gates have been listed, and wait for their first step.
+func (c *Controller) Unstarted() (gates int) {
+	for _, r := range c.served() {
+		gates += r.unstarted()
+	}
+	return gates
+}
+
 // Loaded is closed once the gates have been listed, but for those that a fault keeps out of sight.
 func (c *Controller) Loaded() <-chan struct{} { return c.gates.loaded }
 

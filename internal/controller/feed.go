@@ -12,7 +12,7 @@ import (
 
 const (
 	firstBatch = 512
-	// batchPatience is how long a batch may keep the next waiting, which is then twice as large.
+	// batchPatience is how long a batch may keep the next waiting while workers are idle. That is then twice as large.
 	batchPatience = time.Second
 )
 
@@ -21,9 +21,13 @@ const (
 type feed struct {
 	mu      sync.Mutex
 	waiting []types.NamespacedName
+	// namespaces is how many those that were last added are in. A batch has room for a gate of each, so that one list serves all.
+	namespaces int
 	// unsettled are those of the last batches that have yet to be evaluated with nothing loading.
 	unsettled sets.Set[types.NamespacedName]
-	changed   chan struct{}
+	// moving means that some have settled since the last look at the clock.
+	moving  bool
+	changed chan struct{}
 }
 
 func newFeed() *feed { return &feed{changed: make(chan struct{}, 1)} }
@@ -45,7 +49,7 @@ func (f *feed) add(keys []types.NamespacedName) {
 		rounds[turn], turns[key.Namespace] = append(rounds[turn], key), turn+1
 		seen.Insert(key)
 	}
-	f.waiting = slices.Concat(rounds...)
+	f.waiting, f.namespaces = slices.Concat(rounds...), len(turns)
 	f.poke()
 }
 
@@ -54,8 +58,22 @@ func (f *feed) settle(key types.NamespacedName) {
 	defer f.mu.Unlock()
 	if f.unsettled.Has(key) {
 		f.unsettled.Delete(key)
+		f.moving = true
 		f.poke()
 	}
+}
+
+func (f *feed) length() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.waiting)
+}
+
+func (f *feed) moved() (moved bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	moved, f.moving = f.moving, false
+	return moved
 }
 
 func (f *feed) poke() {
@@ -65,7 +83,8 @@ func (f *feed) poke() {
 	}
 }
 
-func (f *feed) run(ctx context.Context, enqueue func(types.NamespacedName)) {
+// run feeds no faster than busy workers take: a gate costs less here than in the queue.
+func (f *feed) run(ctx context.Context, enqueue func(types.NamespacedName), busy func() bool) {
 	var overdue <-chan time.Time
 	for size := firstBatch; ; {
 		patient := true
@@ -74,7 +93,11 @@ func (f *feed) run(ctx context.Context, enqueue func(types.NamespacedName)) {
 			return
 		case <-f.changed:
 		case <-overdue:
-			patient, size = false, 2*size
+			if f.moved() && busy() {
+				overdue = time.After(batchPatience)
+			} else {
+				patient, size = false, 2*size
+			}
 		}
 		batch, more := f.next(size, patient)
 		for _, key := range batch {
@@ -94,6 +117,7 @@ func (f *feed) next(size int, patient bool) (batch []types.NamespacedName, more 
 	if !patient || f.unsettled == nil {
 		f.unsettled = sets.New[types.NamespacedName]()
 	}
+	size = max(size, f.namespaces)
 	if len(f.unsettled) > size/2 {
 		return nil, true
 	}

@@ -23,11 +23,19 @@ func (c *Controller) owned(yield func(metrics.Gate) bool) {
 	}
 }
 
-func measure(o *object.Object) metrics.Gate {
-	status := gjson.Get(o.JSON(), "status")
+// measure makes little garbage, since a scrape of many gates would otherwise set the peak of memory.
+func measure(o *object.Object) (g metrics.Gate) {
+	o.Peek(func(json string) {
+		g = measureStatus(gjson.Get(json, "status"))
+		g.Key, g.State, g.Reason = o.Key(), strings.Clone(g.State), strings.Clone(g.Reason)
+	})
+	return g
+}
+
+func measureStatus(status gjson.Result) metrics.Gate {
 	opened := status.Get(`conditions.#(type=="Opened")`)
 	g := metrics.Gate{
-		Key: o.Key(), Since: opened.Get("lastTransitionTime").Time(),
+		Since:      opened.Get("lastTransitionTime").Time(),
 		State:      cmp.Or(status.Get("state").Str, string(v1alpha1.Closed)),
 		Reason:     cmp.Or(opened.Get("reason").Str, "NotEvaluated"),
 		Stalled:    status.Get(`conditions.#(type=="Stalled").status`).Str == "True",

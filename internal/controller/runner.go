@@ -15,6 +15,7 @@ import (
 
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/gate"
+	"gate.sh/controller/pkg/object"
 	"gate.sh/controller/pkg/queue"
 )
 
@@ -42,6 +43,8 @@ type runner struct {
 
 	knownMu sync.RWMutex
 	known   map[types.NamespacedName]*gate.Gate
+	// listed is how many gates the owner had at the last list.
+	listed int
 }
 
 func newRunner(c *Controller, owner Owner) *runner {
@@ -81,11 +84,15 @@ func (r *runner) add(key types.NamespacedName) {
 // addAll catches up on changes to gates that no event told of, deletions included.
 func (r *runner) addAll(in func(types.NamespacedName) bool) {
 	var keys []types.NamespacedName
-	for _, o := range r.gates.list() {
-		if in(o.Key()) && r.owner.Has(o.Key()) {
+	owned := slices.DeleteFunc(r.gates.list(), func(o *object.Object) bool { return !r.owner.Has(o.Key()) })
+	for _, o := range owned {
+		if in(o.Key()) {
 			keys = append(keys, o.Key())
 		}
 	}
+	r.knownMu.Lock()
+	r.listed = len(owned)
+	r.knownMu.Unlock()
 	for _, g := range r.all() {
 		if in(g.Key()) {
 			keys = append(keys, g.Key())
@@ -107,7 +114,7 @@ func (r *runner) run(ctx context.Context) {
 		<-ctx.Done()
 		r.queue.ShutDown()
 	})
-	working.Go(func() { r.feed.run(ctx, r.queue.Add) })
+	working.Go(func() { r.feed.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
 	// Each shard has at most one key waiting for a worker, so the queue's order is what counts.
 	for key, ok := r.queue.Get(); ok; key, ok = r.queue.Get() {
 		select {
@@ -155,6 +162,14 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 		r.logging.Do(func() { r.Logger.Error("Reconciling failed; retrying", "gate", key.String(), "error", err) })
 	}
 	return false
+}
+
+// unstarted is about how many gates in the feed have yet to have their first step.
+func (r *runner) unstarted() int {
+	waiting := r.feed.length()
+	r.knownMu.RLock()
+	defer r.knownMu.RUnlock()
+	return max(0, min(waiting, r.listed-len(r.known)))
 }
 
 func (r *runner) lookup(key types.NamespacedName) *gate.Gate {

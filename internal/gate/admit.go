@@ -76,8 +76,10 @@ func ownBytes(o *object.Object, gateJSON string) int {
 
 // admission is a gate's standing with the budgets for gates.
 type admission struct {
-	claim, measuring budget.Claim
-	ownBytes         int
+	claim budget.Claim
+	// measuring is nil unless a large gate is on its way.
+	measuring *budget.Claim
+	ownBytes  int
 	// programBytes is zero until the spec is measured. It outlasts a refusal, so that the spec need not be compiled again to ask.
 	programBytes int
 	refusal      string
@@ -141,14 +143,14 @@ func (g *Gate) admit(gateJSON string) *evaluator.Program {
 	// A gate is charged once, in full. Charged in part, it could displace others and then not fit after all.
 	if g.programBytes == 0 && g.refuseAlone() == "" {
 		if !g.object.Whole() {
-			g.refusal = ""
-			g.keepWhole(g.opts.Measuring.Claim(&g.measuring, g, g.key.Name, min(g.ownBytes, MeasuringBytes)))
+			g.refusal, g.measuring = "", cmp.Or(g.measuring, new(budget.Claim))
+			g.keepWhole(g.opts.Measuring.Claim(g.measuring, g, g.key.Name, min(g.ownBytes, MeasuringBytes)))
 			return nil
 		}
 		program = g.compile(spec)
 		g.programBytes = max(1, program.Size())
 	}
-	g.opts.Measuring.Release(&g.measuring)
+	g.stopMeasuring()
 	g.refusal = g.charge()
 	g.keepWhole(g.refusal == "" && g.object.Size() > wholeUpTo)
 	switch {
@@ -182,6 +184,13 @@ func (g *Gate) refuseAlone() string {
 		return budget.Refusal("this gate", "its spec and compiled rules", "--gate-bytes="+budget.Bytes(limit))
 	}
 	return ""
+}
+
+func (g *Gate) stopMeasuring() {
+	if g.measuring != nil {
+		g.opts.Measuring.Release(g.measuring)
+		g.measuring = nil
+	}
 }
 
 func (g *Gate) keepWhole(keep bool) {

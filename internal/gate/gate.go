@@ -174,7 +174,7 @@ func (g *Gate) Refused(o *Outcome, cause string) status.Refusal {
 func (g *Gate) Release() {
 	release(g.bindings)
 	g.opts.Budget.Release(&g.claim)
-	g.opts.Measuring.Release(&g.measuring)
+	g.stopMeasuring()
 	g.keepWhole(false)
 	g.leaveClass()
 	g.bindings, g.program, g.admission, g.memo = nil, nil, admission{}, evaluator.Memo{}

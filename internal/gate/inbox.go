@@ -13,7 +13,12 @@ const maxCauses = 4
 
 // inbox has the causes for the next step. Any goroutine fills it, and Step drains it.
 type inbox struct {
-	mu     sync.Mutex
+	mu sync.Mutex
+	// mail is nil while there are none, as for most gates.
+	*mail
+}
+
+type mail struct {
 	causes []evidence.Cause
 	since  time.Time // of the first
 }
@@ -33,8 +38,11 @@ func (g *Gate) Note(cause evidence.Cause) {
 	in := &g.inbox
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if len(in.causes) == 0 && g.opts.Now != nil {
-		in.since = g.opts.Now()
+	if in.mail == nil {
+		in.mail = &mail{}
+		if g.opts.Now != nil {
+			in.since = g.opts.Now()
+		}
 	}
 	if len(in.causes) < maxCauses && !slices.ContainsFunc(in.causes, func(c evidence.Cause) bool { return c.What == cause.What }) {
 		in.causes = append(in.causes, cause)
@@ -44,10 +52,12 @@ func (g *Gate) Note(cause evidence.Cause) {
 func (in *inbox) drain(now time.Time) (causes []evidence.Cause, waited time.Duration) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if in.mail == nil {
+		return nil, 0
+	}
 	if !in.since.IsZero() {
 		waited = max(0, now.Sub(in.since))
 	}
-	causes = in.causes
-	in.causes, in.since = nil, time.Time{}
+	causes, in.mail = in.causes, nil
 	return causes, waited
 }

@@ -86,7 +86,7 @@ func (c *compilation) addApproval(s *v1alpha1.Approval, condition *field.Path) (
 // invalidBut keeps the approval conditions of a program that a gate's own values make invalid. Whoever may set just
 // the revision could otherwise keep a rejected one in the list that other gates go by.
 func (own identity) invalidBut(approvals []approval, err error) *Program {
-	return &Program{identity: own, rules: noRules, err: err, approvals: approvals}
+	return &Program{identity: own, rules: noRules, extras: &extras{err: err, approvals: approvals}}
 }
 
 // subjectOf takes a spec without its override. As with hash, every release must give the same result.

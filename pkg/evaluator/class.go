@@ -57,7 +57,7 @@ func (c Compiler) CompileClass(classJSON []byte) *Class {
 	var spec v1alpha1.GateSpec
 	rulesJSON := []byte(specJSON.Get("rules").Raw)
 	_ = json.Unmarshal(rulesJSON, &spec) // a spec has all the fields of Rules
-	work := &compilation{Program: &Program{rules: &rules{root: classPath}}, Compiler: c, spec: &spec, written: condition.ReadWritten(rulesJSON, classPath), ofClass: class, params: map[string]any{}}
+	work := &compilation{Program: &Program{rules: &rules{root: classPath}, extras: &extras{}}, Compiler: c, spec: &spec, written: condition.ReadWritten(rulesJSON, classPath), ofClass: class, params: map[string]any{}}
 	fillEmptyValidators(&spec, work.written, classPath)
 	defaults := map[string]json.RawMessage{}
 	for _, p := range class.parameters {
@@ -78,7 +78,9 @@ func (own identity) awaitClass(spec *v1alpha1.GateSpec) *Program {
 	if name := ownRule(spec); name != "" {
 		return own.invalid(invalid(specPath.Child(name), "does not go with className: a gate has a class or rules of its own, never both"))
 	}
-	return &Program{identity: own, rules: noRules, awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist")}
+	return &Program{identity: own, rules: noRules, extras: &extras{
+		awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist"),
+	}}
 }
 
 // ownRule names a field that only a class may have, unless all such are as the CRD defaults them.
@@ -105,7 +107,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	case p.awaiting == nil, class == nil && problem == nil:
 		return p
 	case class == nil:
-		return &Program{identity: p.identity, rules: noRules, reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}
+		return &Program{identity: p.identity, rules: noRules, extras: &extras{reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}}
 	}
 	own := p.identity
 	own.hash, own.class = own.hash+"-"+class.hash, &class.applied
@@ -121,7 +123,8 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	}
 
 	joined := *class.program
-	joined.identity, joined.params = own, params
+	joined.identity, joined.extras = own, new(*joined.extras)
+	joined.params = params
 	joined.size += joined.revisionBytes() + len(params)
 	if class.readsRevision && own.revision == "" {
 		joined.warnings = append(slices.Clip(joined.warnings), revisionUnset)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,13 +79,16 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 	case spec.ClassName != "":
 		return own.awaitClass(&spec)
 	}
-	work := &compilation{Program: &Program{identity: own, rules: &rules{root: specPath}}, Compiler: c, spec: &spec, written: written}
+	work := &compilation{Program: &Program{identity: own, rules: &rules{root: specPath}, extras: &extras{}}, Compiler: c, spec: &spec, written: written}
 	p := work.run(specJSON)
 	if p.err == nil {
 		p.rules = work.internRules()
 	}
 	if len(p.approvals) > 0 {
 		p.subject = subjectOf(&spec)
+	}
+	if reflect.ValueOf(*p.extras).IsZero() {
+		p.extras = noExtras
 	}
 	return p
 }

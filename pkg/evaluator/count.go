@@ -17,7 +17,7 @@ const (
 	// slice is how much one evaluation does before it lets other gates have a turn.
 	slice = 1_000_000
 	// Judgements this cheap, of this few objects, are not worth the memory to remember.
-	cheap = 2000
+	cheap = 1000
 	few   = 4
 )
 

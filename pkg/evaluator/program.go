@@ -39,10 +39,16 @@ type Pacing struct {
 type Program struct {
 	identity
 	*rules
+	*extras
+	size  int
+	reads []Read
+}
+
+// extras are the parts that most programs lack. A copy of a program takes a copy of them before it changes any.
+type extras struct {
 	// err closes the gate with the reason, which is InvalidSpec if it is empty.
 	err    error
 	reason string
-	size   int
 	// awaiting is the spec of a gate that has yet to be given its class.
 	awaiting *v1alpha1.GateSpec
 	// params are a gate's with the defaults of its class, as JSON, and subject is status.approvalSubject.
@@ -50,9 +56,10 @@ type Program struct {
 	approvals       []approval
 	// templated is set until For has rendered the selectors.
 	templated *templatedSelectors
-	reads     []Read
 	warnings  []string
 }
+
+var noExtras = &extras{}
 
 // rules are the part of a program that many can share.
 type rules struct {
@@ -110,7 +117,7 @@ func readIdentity(specJSON []byte) (own identity, err error) {
 }
 
 func (own identity) invalid(err error) *Program {
-	return &Program{identity: own, rules: noRules, err: err}
+	return &Program{identity: own, rules: noRules, extras: &extras{err: err}}
 }
 
 // Err says why the spec is invalid, if it is.

@@ -31,14 +31,14 @@ type Read struct {
 	Name string
 	// Selector narrows it by labels, unless it is nil.
 	Selector labels.Selector
-	Depth    Depth
 	// Field is set if the rules need only a Census of this field.
 	Field string
+	Depth Depth
 	// AbsenceOpens means that finding no object counts towards opening the gate.
 	AbsenceOpens bool
 
-	path       fieldpath.Path // of Field
 	everywhere bool
+	path       fieldpath.Path // of Field
 }
 
 func (r Read) secret() bool { return r.Kind.GroupKind() == schema.GroupKind{Kind: "Secret"} }

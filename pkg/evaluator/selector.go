@@ -82,7 +82,8 @@ func (p *Program) For(gate types.NamespacedName) *Program {
 	data := map[string]any{"metadata": metadata, "spec": spec, "gate": map[string]any{"metadata": metadata, "spec": spec}}
 
 	own, budget := *p, &value.Budget{Limit: maxRulesCost}
-	own.templated, own.reads = nil, slices.Clone(p.reads)
+	own.extras, own.reads = new(*p.extras), slices.Clone(p.reads)
+	own.templated = nil
 	for _, target := range slices.Sorted(maps.Keys(p.templated.byTarget)) {
 		read, err := p.templated.render(target, data, budget)
 		if err != nil {

@@ -77,7 +77,7 @@ func (s *Shared) decode(o *object.Object) *decoded {
 	d := s.find(o)
 	d.once.Do(func() {
 		d.content, d.err = o.Decode()
-		d.size = len(o.JSON())
+		o.Peek(func(json string) { d.size = len(json) })
 		s.charge(d.size + recentOverhead)
 	})
 	return d

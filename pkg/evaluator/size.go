@@ -76,5 +76,5 @@ func (c *compilation) checkCELCost(at *field.Path) error {
 func Refuse(specJSON []byte, message string) *Program {
 	own, _ := readIdentity(specJSON) // what is invalid is none
 	own.hash = hash("refused")
-	return &Program{identity: own, rules: noRules, err: errors.New(message), reason: v1alpha1.ReasonOverBudget}
+	return &Program{identity: own, rules: noRules, extras: &extras{err: errors.New(message), reason: v1alpha1.ReasonOverBudget}}
 }

@@ -91,12 +91,20 @@ func (o *Object) ResourceVersion() string { return o.resourceVersion }
 func (o *Object) Labels() *Labels { return &o.labels }
 
 // JSON returns a fresh copy of the object's text; it is empty after ParseMetadata.
-func (o *Object) JSON() string { return asString(unpack(o.packed)) }
+func (o *Object) JSON() string { return asString(unpack(nil, o.packed)) }
+
+// Peek lends read the object's text, and makes no garbage. No part of the text may outlive the call.
+func (o *Object) Peek(read func(json string)) {
+	buffer := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
+	*buffer = unpack(*buffer, o.packed)
+	read(asString(*buffer))
+}
 
 // Decode returns a fresh copy of the content, with integers as int64.
 func (o *Object) Decode() (map[string]any, error) {
 	var content map[string]any
-	err := utiljson.Unmarshal(unpack(o.packed), &content)
+	err := utiljson.Unmarshal(unpack(nil, o.packed), &content)
 	return content, err
 }
 

@@ -46,11 +46,12 @@ func pack(parts []string) string {
 	return string(dictionary.Encode((*buffer)[size:], (*buffer)[:size]))
 }
 
-func unpack(packed string) []byte {
+// unpack uses the buffer if that is large enough.
+func unpack(buffer []byte, packed string) []byte {
 	if packed == "" {
-		return nil
+		return buffer[:0]
 	}
-	text, err := dictionary.Decode(nil, unsafe.Slice(unsafe.StringData(packed), len(packed)))
+	text, err := dictionary.Decode(buffer, unsafe.Slice(unsafe.StringData(packed), len(packed)))
 	if err != nil {
 		panic(err) // only pack makes these
 	}

@@ -47,12 +47,10 @@ type Step struct {
 // Tracker has the little about one gate that its stored status does not. Its zero value is ready
 // for use, which is why a restart loses nothing that matters.
 type Tracker struct {
-	hash                    string
-	heldSince, judgingSince time.Time
-	// loading means that the hold has only been for a cache to load, each stage of which waits for an evaluation.
-	// excused is how long those evaluations were kept waiting, which does not count towards it.
-	excused time.Duration
-	loading bool
+	hash string
+	// These are nil unless the gate is held, or has objects yet to judge.
+	hold         *hold
+	judgingSince *time.Time
 	// interrupted means that a verdict has closed the gate or reset its count, and is not stored yet.
 	interrupted bool
 	// reload means that the soak is to be taken from the stored status, and begun that there has been a verdict.
@@ -67,6 +65,22 @@ type Tracker struct {
 	disproved             *string
 }
 
+type hold struct {
+	since time.Time
+	// loading means that it has only been for a cache to load, each stage of which waits for an evaluation.
+	// excused is how long those evaluations were kept waiting, which does not count towards it.
+	loading bool
+	excused time.Duration
+}
+
+// began is zero for no hold.
+func (h *hold) began() time.Time {
+	if h == nil {
+		return time.Time{}
+	}
+	return h.since
+}
+
 type memory struct {
 	outputs, latched map[string]string
 	// The rest was decided by the spec with this hash.
@@ -79,9 +93,9 @@ type memory struct {
 // Prepare fills in the parts of an evaluation's input that come from the gate's past.
 func (t *Tracker) Prepare(p *evaluator.Program, in Input) evaluator.Input {
 	if t.hash != p.Hash() {
-		t.hash, t.heldSince, t.loading, t.excused = p.Hash(), time.Time{}, false, 0
-		if since := in.Stored.HeldSince; since != nil && in.Stored.SpecHash == t.hash {
-			t.heldSince = since.Time
+		t.hash, t.hold = p.Hash(), nil
+		if since := in.Stored.HeldSince.Get(); !since.IsZero() && in.Stored.SpecHash == t.hash {
+			t.hold = &hold{since: since}
 		}
 		t.deadline, t.firstJudged, t.reload = nil, nil, true
 	}
@@ -92,10 +106,10 @@ func (t *Tracker) Prepare(p *evaluator.Program, in Input) evaluator.Input {
 		}
 	}
 	t.soak.tick(in.Now, in.Waited)
-	if t.loading {
-		t.excused += in.Waited
+	if t.hold != nil && t.hold.loading {
+		t.hold.excused += in.Waited
 	}
-	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, Stale: t.holdExpired(in), Resumed: !t.begun || !t.heldSince.IsZero()}
+	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
 }
 
 // previous is the stored status, with what has been decided since but not written.
@@ -124,10 +138,12 @@ func (t *Tracker) previous(stored v1alpha1.GateStatus) v1alpha1.GateStatus {
 func (t *Tracker) Overwritten() { t.unstored, t.reload = nil, true }
 
 func (t *Tracker) holdExpired(in Input) bool {
-	return !t.heldSince.IsZero() && !in.Now.Before(t.holdEnds(in))
+	return t.hold != nil && !in.Now.Before(t.holdEnds(in))
 }
 
-func (t *Tracker) holdEnds(in Input) time.Time { return t.heldSince.Add(in.StaleAfter + t.excused) }
+func (t *Tracker) holdEnds(in Input) time.Time {
+	return t.hold.since.Add(in.StaleAfter + t.hold.excused)
+}
 
 // Next takes the verdict on the input from Prepare. If the step has a status to write, call Written
 // once it is stored.
@@ -155,7 +171,7 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 	if v.Disproved && len(next.PassedRevisions) < len(previous.PassedRevisions) {
 		t.disproved = new(v.Revision)
 	}
-	describe(&next, in, v, t.heldSince)
+	describe(&next, in, v, t.hold.began())
 	record(&next, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)
 	switch {
@@ -208,13 +224,13 @@ func (t *Tracker) Written(now time.Time) {
 // timeHold keeps time on a hold, and reports whether it is still too young to write about.
 func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 	if v.Hold == evaluator.NotHeld {
-		t.heldSince, t.loading, t.excused = time.Time{}, false, 0
+		t.hold = nil
 		return t.timeBacklog(in, v)
 	}
-	if t.heldSince.IsZero() {
-		t.heldSince, t.loading = in.Now, true
+	if t.hold == nil {
+		t.hold = &hold{since: in.Now, loading: true}
 	}
-	t.loading = t.loading && v.Hold == evaluator.Loading
+	t.hold.loading = t.hold.loading && v.Hold == evaluator.Loading
 	if t.holdExpired(in) {
 		return false
 	}
@@ -226,9 +242,9 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 		return true
 	}
 	long := min(in.StaleAfter/4, quietLoading)
-	until := t.heldSince.Add(long + t.excused)
+	until := t.hold.since.Add(long + t.hold.excused)
 	if v.Hold == evaluator.Failing {
-		until = t.heldSince.Add(min(long, quietFailing))
+		until = t.hold.since.Add(min(long, quietFailing))
 	}
 	until = later(until, in.Connected.Add(long))
 	if in.Now.Before(until) {
@@ -242,13 +258,13 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 // them, and otherwise for as long as it takes.
 func (t *Tracker) timeBacklog(in Input, v *evaluator.Verdict) bool {
 	if !v.Unfinished {
-		t.judgingSince = time.Time{}
+		t.judgingSince = nil
 		return false
 	}
-	if t.judgingSince.IsZero() {
-		t.judgingSince = in.Now
+	if t.judgingSince == nil {
+		t.judgingSince = new(in.Now)
 	}
-	return v.Result == truth.Pending || in.Now.Sub(t.judgingSince) < quietLoading
+	return v.Result == truth.Pending || in.Now.Sub(*t.judgingSince) < quietLoading
 }
 
 // mayWait reports whether the stored status can stand until the missing evidence comes.

@@ -21,9 +21,11 @@ type share struct {
 	view *informers.View
 	// keep is nil while the selection is refused.
 	keep *informers.Keep
-	// Gates with equal selections claim one item, under key. What a gate remembers is its own.
-	key             string
-	selection, memo budget.Claim
+	// Gates with equal selections claim one item, under key.
+	key       string
+	selection budget.Claim
+	// memo is nil unless the gate is charged for what it remembers.
+	memo *budget.Claim
 }
 
 // watch moves a share to the view of a query, and claims its objects. It returns the problem if they are refused.
@@ -42,7 +44,7 @@ func (s *Source) watch(sh *share, gate evidence.Gate, read evaluator.Read, query
 	}
 	if !s.Budget.Claim(&sh.selection, gate, sh.key, size) {
 		sh.stopKeeping()
-		s.Budget.Release(&sh.memo)
+		s.releaseMemo(sh)
 		return s.overBudget()
 	}
 	if sh.keep == nil {
@@ -54,11 +56,23 @@ func (s *Source) watch(sh *share, gate evidence.Gate, read evaluator.Read, query
 // remember claims what the gate at hand needs to remember its judgement of a target's objects.
 func (s *Source) remember(sh *share, gate evidence.Gate, target, objects int) *evaluator.Problem {
 	if objects <= few {
-		s.Budget.Release(&sh.memo)
-	} else if !s.Budget.Claim(&sh.memo, gate, fmt.Sprint("~", gate.Key().Name, " ", target), objects*judgementBytes) {
+		s.releaseMemo(sh)
+		return nil
+	}
+	if sh.memo == nil {
+		sh.memo = &budget.Claim{}
+	}
+	if !s.Budget.Claim(sh.memo, gate, fmt.Sprint("~", gate.Key().Name, " ", target), objects*judgementBytes) {
 		return s.overBudget()
 	}
 	return nil
+}
+
+func (s *Source) releaseMemo(sh *share) {
+	if sh.memo != nil {
+		s.Budget.Release(sh.memo)
+		sh.memo = nil
+	}
 }
 
 func (s *Source) overBudget() *evaluator.Problem {
@@ -75,7 +89,7 @@ func (sh *share) stopKeeping() {
 func (s *Source) unwatch(sh *share) {
 	sh.stopKeeping()
 	s.Budget.Release(&sh.selection)
-	s.Budget.Release(&sh.memo)
+	s.releaseMemo(sh)
 	if sh.view != nil {
 		sh.view.Release()
 		sh.view = nil
