@@ -94,12 +94,14 @@ func run(ctx context.Context, o options, names []string) error {
 		runs := make([]figures, o.runs)
 		for i := range runs {
 			fmt.Printf("\n== %s, run %d of %d\n", name, i+1, o.runs)
-			if runs[i], err = measure(ctx, o, suites[name]); err != nil {
+			runs[i], err = measure(ctx, o, suites[name])
+			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
 		medians, table := summarize(runs)
-		if all[name] = medians; o.runs > 1 {
+		all[name] = medians
+		if o.runs > 1 {
 			fmt.Printf("\n== %s, median and range\n%s", name, table)
 		}
 		if err := all.save(o.results); err != nil {
