@@ -108,10 +108,13 @@ func TestCRDInstalledRemovedAndReinstalled(t *testing.T) {
 func assertQuiet(s *Sandbox, c *Controller, proxy *testenv.Proxy, retries testenv.Match) {
 	t := s.T
 	t.Helper()
-	start, lines, requests := time.Now(), strings.Count(c.Logs(), "\n"), len(proxy.Requests(retries))
+	start, logs, requests := time.Now(), c.Logs(), len(proxy.Requests(retries))
 	s.Outlast(4 * time.Second)
-	if got := strings.Count(c.Logs(), "\n") - lines; got > 2 {
-		t.Errorf("%d more log lines about a fault that has not changed:\n%s", got, LastLines(c.Logs(), got))
+	for line := range strings.Lines(strings.TrimPrefix(c.Logs(), logs)) {
+		// Other gates' transitions and other watches' recoveries may yet be logged.
+		if !strings.Contains(line, `"level":"INFO"`) {
+			t.Errorf("a log line about a fault that has not changed: %s", line)
+		}
 	}
 	if got, elapsed := len(proxy.Requests(retries))-requests, time.Since(start); got > 4+2*int(elapsed.Seconds()) {
 		t.Errorf("%d retries in %s", got, elapsed)
