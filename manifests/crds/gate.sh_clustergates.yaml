@@ -7165,6 +7165,12 @@ spec:
                   decided for, or -1 before the first verdict.
                 format: int64
                 type: integer
+              opensAt:
+                description: OpensAt is when time windows stop keeping the gate closed.
+                  It is there only while nothing else does.
+                format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
               outputs:
                 additionalProperties:
                   type: string
@@ -7177,6 +7183,10 @@ spec:
                   description: PassedRevision is a revision that a gate has opened
                     for.
                   properties:
+                    allRevisions:
+                      description: AllRevisions means that the override did not name
+                        the revision. The gate does not roll back to it.
+                      type: boolean
                     className:
                       description: ClassName is the class, if any, whose rules it
                         last passed, or under which it was overridden.
@@ -7188,11 +7198,21 @@ spec:
                     revision:
                       description: Revision is what spec.revision was.
                       type: string
+                    rulesChanged:
+                      description: RulesChanged means that the gate's rules changed
+                        while it was at this revision, and that it has not opened
+                        by them since.
+                      type: boolean
                     time:
                       description: Time is when the gate first opened for it.
                       format: date-time
                       pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
+                    withdrawnEarlier:
+                      description: WithdrawnEarlier means that a gate which this one
+                        asks with passed has withdrawn the revision. The gate does
+                        not roll back to it.
+                      type: boolean
                   required:
                   - revision
                   type: object
@@ -7235,6 +7255,14 @@ spec:
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
+              seenPasses:
+                description: |-
+                  SeenPasses are hashes of the passes that the gate's passed validators have found. They still count once
+                  they have dropped off the other gate's list.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               soak:
                 description: Soak is the progress towards spec.consolidation.for,
                   as it was last saved.
@@ -7333,6 +7361,10 @@ spec:
                   description: PassedRevision is a revision that a gate has opened
                     for.
                   properties:
+                    allRevisions:
+                      description: AllRevisions means that the override did not name
+                        the revision. The gate does not roll back to it.
+                      type: boolean
                     className:
                       description: ClassName is the class, if any, whose rules it
                         last passed, or under which it was overridden.
@@ -7344,11 +7376,21 @@ spec:
                     revision:
                       description: Revision is what spec.revision was.
                       type: string
+                    rulesChanged:
+                      description: RulesChanged means that the gate's rules changed
+                        while it was at this revision, and that it has not opened
+                        by them since.
+                      type: boolean
                     time:
                       description: Time is when the gate first opened for it.
                       format: date-time
                       pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
+                    withdrawnEarlier:
+                      description: WithdrawnEarlier means that a gate which this one
+                        asks with passed has withdrawn the revision. The gate does
+                        not roll back to it.
+                      type: boolean
                   required:
                   - revision
                   type: object

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/internal/rules/window"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -121,6 +122,8 @@ type Verdict struct {
 	Outputs, Latched map[string]string
 	// NextEdge is when a time condition next changes, if that is known.
 	NextEdge time.Time
+	// OpensAt is when time windows stop keeping the result from being True, if nothing else does.
+	OpensAt time.Time
 	// Expires is when the passing of time alone may change the verdict, or zero.
 	Expires  time.Time
 	Rules    []Rule
@@ -158,6 +161,8 @@ type evaluation struct {
 	rejection string
 	// unseen is True unless the class or the approvals are out of sight.
 	unseen finding
+	// outcomes are those of the gate's when and or, if it has time windows and its calls have succeeded.
+	outcomes []condition.Outcome
 }
 
 // Evaluate judges a gate. It never panics: a fault of its own is an Unknown verdict.
@@ -181,6 +186,9 @@ func (p *Program) Evaluate(in Input) (verdict Verdict) {
 		e.applyRollback()
 		e.applyOverride()
 		e.verdict.Disproved = e.verdict.Disproved && e.verdict.Stalled
+		if e.verdict.Override != "" {
+			e.verdict.OpensAt = time.Time{}
+		}
 		verdict = e.verdict
 	}()
 	if err := p.unusable(); err != nil {
@@ -213,6 +221,9 @@ func (p *Program) Evaluate(in Input) (verdict Verdict) {
 	}
 	e.conclude(all)
 	e.nameApprovers()
+	if e.verdict.Reason == v1alpha1.ReasonGateConditionNotMet && targets.result.And(e.unseen.result) == truth.True {
+		e.findOpening()
+	}
 	return
 }
 
@@ -357,5 +368,15 @@ func (e *evaluation) findNextEdge() {
 	e.expireBy(first.At)
 	if !first.Horizon && first.At.UTC().Year() <= lastYear {
 		e.verdict.NextEdge = first.At
+	}
+}
+
+// findOpening is for a gate whose targets are met.
+func (e *evaluation) findOpening() {
+	if e.outcomes == nil {
+		return
+	}
+	if at := e.clause.TrueFrom(e.in.Now, e.outcomes); at.After(e.in.Now) && at.UTC().Year() <= lastYear {
+		e.verdict.OpensAt = at
 	}
 }

@@ -41,8 +41,11 @@ func (e *evaluation) judgeRules() finding {
 		e.verdict.Outputs, calls.finding = kept, calls.and(finding{result: truth.Pending, blockers: []string{unfinished}})
 	}
 
-	if e.in.Explain {
-		env.Trace = func(o condition.Outcome) { e.explain(o.Path, o.Result, o.Detail) }
+	env.Trace = func(o condition.Outcome) {
+		e.explain(o.Path, o.Result, o.Detail)
+		if len(e.windows) > 0 && calls.result == truth.True {
+			e.outcomes = append(e.outcomes, o)
+		}
 	}
 	result, blockers := e.clause.Check(env)
 	f := finding{result: result}

@@ -17,7 +17,7 @@ import (
 func describe(s *v1alpha1.GateStatus, in Input, v *evaluator.Verdict, heldSince time.Time) {
 	s.ObservedGeneration, s.SpecHash, s.HeldSince = in.Generation, v.SpecHash, v1alpha1.NewTime(heldSince)
 	s.Outputs, s.LatchedTargets, s.NextWindowChange = v.Outputs, v.Latched, v1alpha1.NewTime(v.NextEdge)
-	s.GracePeriods, s.Queries = v.GracePeriods, v.Queries
+	s.GracePeriods, s.Queries, s.OpensAt = v.GracePeriods, v.Queries, v1alpha1.NewTime(v.OpensAt)
 	s.Class, s.ApprovalSubject, s.Approvals, s.VerifiedOverrides = v.Class, v.ApprovalSubject, v.Approvals, v.VerifiedOverrides
 
 	open, stalled := s.State == v1alpha1.Opened, v.Stalled

@@ -48,4 +48,16 @@ type PassedRevision struct {
 	// Overridden means that the gate has opened for it by an override, and never by its rules.
 	// +optional
 	Overridden bool `json:"overridden,omitempty"`
+
+	// AllRevisions means that the override did not name the revision. The gate does not roll back to it.
+	// +optional
+	AllRevisions bool `json:"allRevisions,omitempty"`
+
+	// RulesChanged means that the gate's rules changed while it was at this revision, and that it has not opened by them since.
+	// +optional
+	RulesChanged bool `json:"rulesChanged,omitempty"`
+
+	// WithdrawnEarlier means that a gate which this one asks with passed has withdrawn the revision. The gate does not roll back to it.
+	// +optional
+	WithdrawnEarlier bool `json:"withdrawnEarlier,omitempty"`
 }

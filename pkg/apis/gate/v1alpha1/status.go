@@ -117,6 +117,10 @@ type GateStatus struct {
 	// NextWindowChange is when one of the gate's time conditions next starts or ends.
 	// +optional
 	NextWindowChange *Time `json:"nextWindowChange,omitempty"`
+
+	// OpensAt is when time windows stop keeping the gate closed. It is there only while nothing else does.
+	// +optional
+	OpensAt *Time `json:"opensAt,omitempty"`
 	// Outputs are the values that spec.outputs have written.
 	// +optional
 	Outputs map[string]string `json:"outputs,omitempty"`
@@ -137,6 +141,12 @@ type GateStatus struct {
 	// LatchedTargets gives, for each latched target, the hash of the rules that it met.
 	// +optional
 	LatchedTargets map[string]string `json:"latchedTargets,omitempty"`
+
+	// SeenPasses are hashes of the passes that the gate's passed validators have found. They still count once
+	// they have dropped off the other gate's list.
+	// +optional
+	// +listType=atomic
+	SeenPasses []string `json:"seenPasses,omitempty"`
 	// HeldSince is when the controller lost sight of a target.
 	// +optional
 	HeldSince *Time `json:"heldSince,omitempty"`

@@ -949,6 +949,10 @@ func (in *GateStatus) DeepCopyInto(out *GateStatus) {
 		in, out := &in.NextWindowChange, &out.NextWindowChange
 		*out = (*in).DeepCopy()
 	}
+	if in.OpensAt != nil {
+		in, out := &in.OpensAt, &out.OpensAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Outputs != nil {
 		in, out := &in.Outputs, &out.Outputs
 		*out = make(map[string]string, len(*in))
@@ -980,6 +984,11 @@ func (in *GateStatus) DeepCopyInto(out *GateStatus) {
 		for key, val := range *in {
 			(*out)[key] = val
 		}
+	}
+	if in.SeenPasses != nil {
+		in, out := &in.SeenPasses, &out.SeenPasses
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 	if in.HeldSince != nil {
 		in, out := &in.HeldSince, &out.HeldSince
