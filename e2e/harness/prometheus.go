@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gate.sh/controller/internal/testing/testenv"
 )
@@ -78,4 +79,33 @@ func (p Prometheus) WaitValues(t *testing.T, query string, want ...string) {
 		got, err := p.Values(query)
 		return errors.Join(err, Expect(slices.Equal(got, want), "%s = %v, want %v", query, got, want))
 	})
+}
+
+// FedPrometheus starts one that scrapes nothing, and has only what Past and KeepUp give it.
+func FedPrometheus(t *testing.T) Prometheus {
+	t.Helper()
+	p := StartPrometheus(t, testenv.Scrape{Job: "none"})
+	p.WaitValues(t, "vector(1)", "1")
+	return p
+}
+
+// Past gives a series, written as name,label=value, the value 1 from so long ago to so long ago.
+func (p Prometheus) Past(t *testing.T, series string, from, to time.Duration) {
+	t.Helper()
+	labels, now := map[string]string{}, time.Now()
+	for pair := range strings.SplitSeq("__name__="+series, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		labels[name] = value
+	}
+	Must(t, p.Write(t.Context(), labels, 1, now.Add(-to).Add(-(from-to).Truncate(15*time.Second)), now.Add(-to)))
+}
+
+// KeepUp has a target be up from now until the test ends.
+func (p Prometheus) KeepUp(t *testing.T) {
+	go func() {
+		for ctx := t.Context(); ctx.Err() == nil; time.Sleep(time.Second) {
+			now := time.Now()
+			_ = p.Write(ctx, map[string]string{"__name__": "up"}, 1, now, now) // the next round tries again
+		}
+	}()
 }

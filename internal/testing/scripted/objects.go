@@ -1,13 +1,13 @@
 package scripted
 
 import (
-	"encoding/json"
 	"maps"
 	"net/http"
 	"reflect"
 	"slices"
 	"strconv"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -102,20 +102,23 @@ func (s *Server) list(info *request.RequestInfo) *http.Response {
 	return respond(http.StatusOK, &list)
 }
 
-// patchStatus takes the one patch that the controller sends: a version to test, and a status.
+// patchStatus takes a JSON patch, and answers one that fails as the API server does.
 func (s *Server) patchStatus(info *request.RequestInfo, body []byte) *http.Response {
-	var patch [2]struct{ Value any }
 	old, exists := s.objects[keyOf(info.Resource, info.Namespace, info.Name)]
-	switch {
-	case json.Unmarshal(body, &patch) != nil:
-		return respond(http.StatusBadRequest, failure(http.StatusBadRequest))
-	case !exists:
+	if !exists {
 		return respond(http.StatusNotFound, failure(http.StatusNotFound))
-	case patch[0].Value != old.Object.GetResourceVersion():
+	}
+	patch, err := jsonpatch.DecodePatch(body)
+	if err != nil {
+		return respond(http.StatusBadRequest, failure(http.StatusBadRequest))
+	}
+	u := &unstructured.Unstructured{}
+	switch patched, err := patch.Apply(encode(old.Object)); {
+	case err != nil || u.UnmarshalJSON(patched) != nil:
+		return respond(http.StatusUnprocessableEntity, failure(http.StatusUnprocessableEntity))
+	case u.GetResourceVersion() != old.Object.GetResourceVersion():
 		return respond(http.StatusConflict, failure(http.StatusConflict))
 	}
-	u := old.Object.DeepCopy()
-	u.Object["status"] = patch[1].Value
 	s.store(k8swatch.Modified, u)
 	return respond(http.StatusOK, u)
 }

@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	k8swatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/endpoints/request"
 )
@@ -24,6 +27,8 @@ type watch struct {
 	next       int
 	unread     bytes.Buffer
 	withheldBy *fault
+	// due is when its client has asked it to end.
+	due time.Time
 }
 
 func (s *Server) watch(r *http.Request, name string, info *request.RequestInfo) *http.Response {
@@ -40,6 +45,8 @@ func (s *Server) watch(r *http.Request, name string, info *request.RequestInfo) 
 	} else if version, err := strconv.Atoi(query.Get("resourceVersion")); err == nil {
 		w.next = version - 1
 	}
+	seconds, _ := strconv.Atoi(r.URL.Query().Get("timeoutSeconds")) // ours always give it
+	w.due = time.Now().Add(time.Duration(seconds) * time.Second)
 	s.watches.Insert(w)
 	return &http.Response{StatusCode: http.StatusOK, Body: w}
 }
@@ -103,6 +110,14 @@ func (s *Server) EndWatches(prefix string, code int) {
 		}
 		s.watches.Delete(w)
 	}
+	s.broadcast()
+}
+
+// EndDueWatches ends, in good order, those whose time is up.
+func (s *Server) EndDueWatches() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.watches, func(w *watch, _ sets.Empty) bool { return !time.Now().Before(w.due) })
 	s.broadcast()
 }
 

@@ -74,7 +74,7 @@ func StartPrometheus(path string, scrape Scrape, ruleFiles ...string) (_ *Promet
 	file := filepath.Join(p.dir, "prometheus.yaml")
 	err = os.WriteFile(file, config, 0o600)
 	if err == nil {
-		p.Process, err = StartProcess(Command{Path: path, Args: []string{"--config.file=" + file, "--storage.tsdb.path=" + filepath.Join(p.dir, "data"), "--web.listen-address=" + p.Addr}})
+		p.Process, err = StartProcess(Command{Path: path, Args: []string{"--config.file=" + file, "--storage.tsdb.path=" + filepath.Join(p.dir, "data"), "--web.listen-address=" + p.Addr, "--web.enable-remote-write-receiver"}})
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(p.dir))

@@ -80,6 +80,8 @@ type fault struct {
 	lifted chan struct{}
 	// retryAfter goes with the code, in seconds.
 	retryAfter int
+	// before, if set, is all of the fault: it runs, and the request goes on.
+	before func()
 }
 
 // StartProxy runs a proxy whose client acts with the given credentials. Cut ends it.
@@ -191,6 +193,11 @@ func (p *Proxy) Throttle(match Match, seconds int) (lift func()) {
 // Stall is like Fail, but leaves the requests unanswered, and lets them through when lifted.
 func (p *Proxy) Stall(match Match) (lift func()) { return p.Fail(match, 0) }
 
+// Before runs f before each matching request is passed on, until lift is called.
+func (p *Proxy) Before(match Match, f func()) (lift func()) {
+	return p.inject(&fault{match: match, before: f, lifted: make(chan struct{})})
+}
+
 // ExpireWatches ends the matching watches with a 410, after which a client has to list afresh.
 // It returns how many there were.
 func (p *Proxy) ExpireWatches(match Match) int { return p.endWatches(match, errExpired) }
@@ -245,6 +252,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	defer end(nil)
 	watch := &openWatch{request: request, end: end}
 	for f := p.admit(watch); f != nil; f = p.admit(watch) {
+		if f.before != nil {
+			f.before()
+			break
+		}
 		if f.code != 0 {
 			writeStatus(w, r, f.code, f.retryAfter)
 			return
