@@ -13,7 +13,7 @@ import (
 	"gate.sh/controller/internal/pods"
 )
 
-// startChores starts the writes that are about no gate's status. stop waits for them to end.
+// startChores starts the work that is about no gate's status. stop waits for them to end.
 func startChores(ctx context.Context, f *flags, gateClasses *classes.Source, releaser *pods.Releaser, c *controller.Controller) (stop func(), _ error) {
 	client, err := dynamic.NewForConfig(c.Config)
 	if err != nil {
@@ -21,6 +21,7 @@ func startChores(ctx context.Context, f *flags, gateClasses *classes.Source, rel
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
+	running.Go(func() { c.Pauses.Run(ctx, c.AskAll) })
 	running.Go(func() { gateClasses.WriteStatuses(ctx, client, c.Logger) })
 	if retention, _ := f.approvalRetention.Parse(); retention > 0 { // the flags are valid
 		sweeper := &approvals.Sweeper{Client: client, Logger: c.Logger, Retention: retention, Namespaces: c.Namespaces, Owned: c.Owned}

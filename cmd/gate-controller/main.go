@@ -77,7 +77,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	defer sources.close()
 	f.controller.Config, f.controller.Logger, f.controller.Metrics = config, log, m
 	f.controller.Cache, f.controller.Sources, f.controller.Classes = cache, sources.all, sources.classes
-	f.controller.BytesPerGate = int(f.gateBytes)
+	f.controller.BytesPerGate, f.controller.Pauses = int(f.gateBytes), &controller.PauseDetector{}
 	f.controller.Budget = budget.New("gate_bytes", int(f.gatesBytes), "specs and compiled rules", "--gate-bytes-per-namespace="+f.gatesBytes.String())
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
 	var releaser *pods.Releaser

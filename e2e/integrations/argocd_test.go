@@ -310,7 +310,7 @@ func testRelease(s *Sandbox) {
 		}
 	}
 	applyClasses("in: [Mon, Tue, Wed, Thu, Fri, Sat, Sun]")
-	_, prometheus := s.Exporting([]string{`errors:ratio5m{version="v2.0.0"} 0.001`, `errors:ratio5m{version="v2.1.0"} 0.002`})
+	_, prometheus := s.Exporting([]string{`errors:ratio5m{namespace="shop-staging",app="api",version="v2.0.0"} 0.001`, `errors:ratio5m{namespace="shop-staging",app="api",version="v2.1.0"} 0.002`})
 	s.Apply(`{apiVersion: gate.sh/v1alpha1, kind: PrometheusSource, metadata: {name: default}, spec: {namespaceSelector: {}, url: "` + prometheus.URL() + `"}}`)
 	s.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {gate.sh/guards: enforced}}}`)
 	s.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: shop-staging}}`)

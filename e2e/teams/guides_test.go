@@ -51,7 +51,7 @@ func TestTheGuides(t *testing.T) {
 	r := &readers{company: c, dir: t.TempDir(), blocks: slices.Concat(CodeBlocks(t, setUpGuide, "sh"), CodeBlocks(t, glassGuide, "sh"))}
 	Must(t, os.CopyFS(filepath.Join(r.dir, "examples/teams"), os.DirFS(filepath.Join(Root, "examples/teams"))))
 	r.writeClasses("in: [Mon, Tue, Wed, Thu, Fri, Sat, Sun]")
-	_, prometheus := c.Exporting([]string{`errors:ratio5m{version="v2.0.0"} 0.001`, `errors:ratio5m{version="v2.1.0"} 0.002`})
+	_, prometheus := c.Exporting([]string{`errors:ratio5m{namespace="shop-staging",app="api",version="v2.0.0"} 0.001`, `errors:ratio5m{namespace="shop-staging",app="api",version="v2.1.0"} 0.002`})
 	c.Apply(`{apiVersion: gate.sh/v1alpha1, kind: PrometheusSource, metadata: {name: default}, spec: {namespaceSelector: {}, url: "` + prometheus.URL() + `"}}`)
 	c.PlayRollouts("shop-staging")
 	production := func() Gate { return ExistingGate(c.Sandbox, "shop", "api") }

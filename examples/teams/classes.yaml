@@ -11,8 +11,11 @@ spec:
         validators:
           - ready: {}
           - when: [{field: "spec.template.spec.containers[0].image", suffix: ":{{ .gate.spec.revision }}"}]
-    when: [{promql: {query: 'errors:ratio5m{version="{{ .gate.spec.revision }}"}'}, max: 0.01}]
-    failWhen: [{promql: {query: 'errors:ratio5m{version="{{ .gate.spec.revision }}"}'}, min: 0.1}]
+    when:
+      - promql: &errors
+          query: errors:ratio5m{namespace="{{ .gate.metadata.namespace }}", app="{{ .gate.spec.params.app }}", version="{{ .gate.spec.revision }}"}
+        max: 0.01
+    failWhen: [{promql: *errors, min: 0.1}]
     consolidation: {for: 30m}
     deadline: 2h
 ---

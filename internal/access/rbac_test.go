@@ -95,9 +95,9 @@ func (r *reviewer) bind() {
 // idle lets time pass, with watches that end when they are asked to. It returns the reviews meanwhile.
 func (r *reviewer) idle(d time.Duration) int {
 	before := len(r.Requests("create"))
-	for ; d > watchTime/2; d -= watchTime / 2 {
-		fixture.Pass(watchTime / 2)
-		r.EndWatches("watch", 0)
+	for ; d > time.Second; d -= time.Second {
+		fixture.Pass(time.Second)
+		r.EndDueWatches()
 	}
 	fixture.Pass(d)
 	return len(r.Requests("create")) - before
@@ -157,7 +157,7 @@ func TestAYesIsAskedAgainWhileRBACIsOutOfSight(t *testing.T) {
 			r.Fail("watch rolebindings", http.StatusForbidden)
 			r.Fail("list rolebindings", http.StatusForbidden)
 		}, refresh},
-		"silent": {func(r *reviewer) { r.Delay("watch rolebindings") }, watchLimit + refresh},
+		"silent": {func(r *reviewer) { r.Delay("watch rolebindings") }, 45*time.Second + refresh},
 	} {
 		withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, pass *Pass) {
 			c.fault(r)

@@ -10,22 +10,16 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+
+	"gate.sh/controller/pkg/informers"
 )
 
-const (
-	// An informer cannot tell a quiet watch from a dead one. So each is asked to end after watchTime, and one that
-	// has not by watchLimit is not believed.
-	watchTime  = 40 * time.Second
-	watchLimit = watchTime + 5*time.Second
-	// forbiddenRetry is when a controller that may not watch RBAC tries again.
-	forbiddenRetry = 5 * time.Minute
-)
+// forbiddenRetry is when a controller that may not watch RBAC tries again.
+const forbiddenRetry = 5 * time.Minute
 
 // rbacWatch keeps an rbac current.
 type rbacWatch struct {
@@ -42,9 +36,6 @@ type feed struct {
 	cache.SharedIndexInformer
 	// believed is until when, or nil.
 	believed atomic.Pointer[time.Time]
-	// These are about the last watch, and are the informer's own.
-	limit  time.Time
-	cancel context.CancelFunc
 }
 
 func newRBACWatch(client rbacclient.RbacV1Interface, log *slog.Logger) *rbacWatch {
@@ -56,19 +47,10 @@ func newRBACWatch(client rbacclient.RbacV1Interface, log *slog.Logger) *rbacWatc
 	return w
 }
 
-type watchFunc = func(context.Context, metav1.ListOptions) (watch.Interface, error)
-
-type typedClient[List runtime.Object] interface {
-	List(context.Context, metav1.ListOptions) (List, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client typedClient[List]) cache.Indexer {
-	f := &feed{cancel: func() {}}
-	f.SharedIndexInformer = cache.NewSharedIndexInformer(&cache.ListWatch{
-		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
-		WatchFuncWithContext: f.bounded(client.Watch),
-	}, example, 0, cache.Indexers{byTenant: tenantsOf})
+func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client informers.Client[List]) cache.Indexer {
+	f := &feed{}
+	renewing := informers.Renewing(client, "", func(until time.Time) { f.believed.Store(&until) })
+	f.SharedIndexInformer = cache.NewSharedIndexInformer(renewing, example, 0, cache.Indexers{byTenant: tenantsOf})
 	note := func(o any) {
 		if name, err := cache.DeletionHandlingObjectToName(o); err == nil {
 			w.changed.Add(name.Namespace)
@@ -89,23 +71,6 @@ func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client ty
 	})
 	w.feeds = append(w.feeds, f)
 	return f.GetIndexer()
-}
-
-func (f *feed) bounded(start watchFunc) watchFunc {
-	return func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-		f.cancel()
-		now := time.Now()
-		wasSilent, limit := !f.limit.IsZero() && !now.Before(f.limit), now.Add(watchLimit)
-		ctx, f.cancel = context.WithDeadline(ctx, limit)
-		f.limit, o.TimeoutSeconds = limit, new(int64(watchTime.Seconds()))
-		events, err := start(ctx, o)
-		if err != nil || wasSilent {
-			f.believed.Store(nil)
-		} else {
-			f.believed.Store(&limit)
-		}
-		return events, err
-	}
 }
 
 // run calls changed for each namespace whose roles or bindings do, until ctx ends.

@@ -50,8 +50,9 @@ type Options struct {
 	Cache   *informers.Cache
 	Sources []evidence.Source
 	Classes evidence.Classes
-	// Waiters is optional.
+	// Waiters and Pauses are optional.
 	Waiters Waiters
+	Pauses  *PauseDetector
 }
 
 // Controller keeps the status of gates current.

@@ -159,7 +159,7 @@ func TestAVerdictOnAnOlderVersionIsNeverStored(t *testing.T) {
 		s.put("g", notMet)
 		lift()
 		fixture.Pass(time.Minute)
-		s.want("g", "Closed", 2)
+		s.want("g", "Closed", 3) // the first verdict is tried in two ways
 		fixture.Equal(t, "Events", s.Requests("create"), nil)
 	})
 }

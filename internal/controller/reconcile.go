@@ -20,6 +20,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 		r.tellMissing(key, connected)
 		return nil
 	}
+	r.Pauses.LastEnd() // so that one which has just ended has done so by now
 	g, now := r.remember(key), time.Now()
 	g.Observe(cached)
 	outcome := g.Step(now, connected)
@@ -32,8 +33,11 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	} else {
 		computed()
 	}
-	if outcome == nil {
-		return nil // the echo of our own write
+	if outcome == nil { // as for the echo of our own write
+		if standing, asked := g.Reminder(); asked {
+			r.Waiters.Tell(key, standing)
+		}
+		return nil
 	}
 	r.logEntry(g, outcome.Late)
 	if !outcome.Skipped {
@@ -47,6 +51,9 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	r.tell(g, outcome, outcome.Write == nil) // so that nobody is let go during a write, which may be a closing
 	if outcome.Write == nil {
 		return nil
+	}
+	if r.Pauses.LastEnd().After(now) {
+		return errOutdated
 	}
 	return r.store(ctx, g, outcome)
 }

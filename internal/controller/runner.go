@@ -58,8 +58,11 @@ func newRunner(c *Controller, owner Owner) *runner {
 	r.shared = gate.Options{
 		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, Shared: &c.judgements, StaleAfter: c.StaleAfter,
 		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
-		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, Awaited: c.Waiters.Awaits,
+		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, PausedUntil: c.Pauses.LastEnd,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,
+	}
+	if c.Waiters != (nobody{}) {
+		r.shared.Awaited = c.Waiters.Awaits
 	}
 	return r
 }

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/gate"
 )
 
@@ -29,22 +28,24 @@ func (nobody) Tell(types.NamespacedName, *gate.Standing) {}
 func (c *Controller) Ask(key types.NamespacedName) {
 	for _, r := range c.served() {
 		if g := r.lookup(key); g != nil {
-			g.Note(evidence.Cause{What: "something has begun to wait for it"})
+			g.Ask()
 		}
 		r.add(key)
 	}
 }
 
+// AskAll does so for every gate that is awaited.
+func (c *Controller) AskAll() {
+	for _, key := range c.Waiters.Awaited() {
+		c.Ask(key)
+	}
+}
+
 // tell passes on an outcome that is stored. Anything else withdraws what was told before.
 func (r *runner) tell(g *gate.Gate, outcome *gate.Outcome, isStored bool) {
-	if !r.Waiters.Awaits(g.Key()) {
-		return
+	if g.NeedsStanding() {
+		r.Waiters.Tell(g.Key(), g.Standing(outcome, isStored))
 	}
-	var standing *gate.Standing
-	if isStored {
-		standing = g.Standing(outcome)
-	}
-	r.Waiters.Tell(g.Key(), standing)
 }
 
 // tellMissing is for a gate that is not in the cache, which proves nothing unless that is connected.

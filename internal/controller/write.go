@@ -12,7 +12,6 @@ import (
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/object"
 	"gate.sh/controller/pkg/status"
 )
 
@@ -64,10 +63,14 @@ func (r *runner) storeMinimal(ctx context.Context, g *gate.Gate, outcome *gate.O
 
 func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome, next *v1alpha1.GateStatus) error {
 	began := time.Now()
-	response, err := r.patch(ctx, g.Object(), next)
+	response, err := r.replaceStatus(ctx, g, next)
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+	case isOutdated(err):
 		r.Metrics.Wrote(metrics.WriteConflict, time.Since(began))
+		// Or whoever keeps editing the spec would keep a rejected revision among the passed ones.
+		if patch := status.PatchRejections(g.Object(), outcome.Previous(), outcome.Why.Verdict.Rejected); patch != nil {
+			_, _ = r.patch(ctx, g.Object(), patch) // the next verdict tries again
+		}
 		return errOutdated
 	case err != nil:
 		r.Metrics.Wrote(metrics.WriteError, time.Since(began))
@@ -93,24 +96,4 @@ func (r *runner) logEntry(g *gate.Gate, e *v1alpha1.HistoryEntry) {
 		r.Logger.Info("History", "namespace", g.Key().Namespace, "name", g.Key().Name, "uid", g.UID(), "at", e.Time.UTC(),
 			"state", e.State, "reason", e.Reason, "message", e.Message, "revision", e.Revision, "by", e.By, "verified", e.Verified)
 	}
-}
-
-func (r *runner) patch(ctx context.Context, o *object.Object, next *v1alpha1.GateStatus) (*object.Object, error) {
-	patchType, patch, err := status.Patch(o.ResourceVersion(), next)
-	if err != nil {
-		return nil, errors.Join(errUnencodable, err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(writeTimeout, r.owner.Left()))
-	defer cancel()
-	result := r.client.Patch(patchType).AbsPath("/apis", v1alpha1.Group, v1alpha1.Version).
-		NamespaceIfScoped(o.Namespace(), o.Namespace() != "").
-		Resource(v1alpha1.ResourceFor(o.Namespace()).Resource).Name(o.Name()).SubResource("status").
-		Param("fieldManager", component).SetHeader("Accept", "application/json").
-		MaxRetries(0). // a retry must come from a fresh verdict
-		Body(patch).Do(ctx)
-	if err := result.Error(); err != nil {
-		return nil, err
-	}
-	body, _ := result.Raw()
-	return object.Parse(body)
 }

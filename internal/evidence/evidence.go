@@ -88,12 +88,16 @@ type Class interface {
 	Release()
 }
 
-// HandoverLag is how far behind the previous owner's caches ours are assumed able to be.
+// HandoverLag is how long a new owner may take to judge its gates afresh.
 const HandoverLag = 10 * time.Second
 
-// JustTakenOver reports whether a gate's last owner may have seen more than this replica has.
-func JustTakenOver(in *evaluator.Input, ownedSince time.Time) bool {
-	return in.Now.Sub(ownedSince) <= HandoverLag && in.Previous.State != ""
+// InDoubtUntil is the last time at which this replica's caches may have been behind, or zero: when it took over a gate
+// whose last owner may have seen more, or when it went on after a pause.
+func InDoubtUntil(in *evaluator.Input, ownedSince time.Time) time.Time {
+	if in.Previous.State == "" || in.PausedUntil.After(ownedSince) {
+		return in.PausedUntil
+	}
+	return ownedSince
 }
 
 // Held is an error that says nothing of the evidence: the API server did not give what it takes to get that.

@@ -42,8 +42,10 @@ func Outline(o *object.Object) *object.Object {
 	}
 	gateJSON := o.JSON()
 	s := storedStatus(gateJSON)
-	for i := range s.Approvals {
-		s.Approvals[i].Users, s.Approvals[i].Groups = nil, nil
+	if len(gjson.Get(gateJSON, "status.approvals").Raw) > outlinePart {
+		for i := range s.Approvals {
+			s.Approvals[i].Users, s.Approvals[i].Groups = nil, nil
+		}
 	}
 	s.TargetConditions, s.Queries, s.GracePeriods, s.Conditions = nil, nil, nil, s.Conditions[:min(len(s.Conditions), 5)]
 	for i := range s.Conditions {
@@ -108,7 +110,7 @@ func (g *Gate) identify(gateJSON string) {
 	}
 }
 
-func (g *Gate) compile(spec string) *evaluator.Program {
+func (g *Gate) compile(spec string, u *unpacked) *evaluator.Program {
 	program := g.opts.Compile([]byte(spec))
 	if g.class != nil {
 		program = program.WithClass(g.class.compiled, g.class.problem)
@@ -117,7 +119,14 @@ func (g *Gate) compile(spec string) *evaluator.Program {
 	if g.locked {
 		program = program.Locked()
 	}
-	return program
+	return g.withRejecters(program, spec, u)
+}
+
+func (g *Gate) withRejecters(program *evaluator.Program, spec string, u *unpacked) *evaluator.Program {
+	if g.key.Namespace == "" {
+		return program
+	}
+	return program.WithRejecters(spec, u.status.Approvals)
 }
 
 // waitsForItsTurn returns a time if the gate is to be left as it is until then. A new owner lets the gates that
@@ -133,7 +142,8 @@ func (g *Gate) waitsForItsTurn(stored *v1alpha1.GateStatus, now time.Time) (unti
 
 // admit returns the program to go by: the spec's, or a refusal. It is nil while the whole gate is on its way, or
 // while the gates that this one has displaced still take its room.
-func (g *Gate) admit(gateJSON string) *evaluator.Program {
+func (g *Gate) admit(u *unpacked) *evaluator.Program {
+	gateJSON := u.json
 	spec := gjson.Get(gateJSON, "spec").Raw
 	g.ownBytes = ownBytes(g.object, gateJSON)
 	if g.refusal != "" || !g.object.Whole() {
@@ -147,22 +157,23 @@ func (g *Gate) admit(gateJSON string) *evaluator.Program {
 			g.keepWhole(g.opts.Measuring.Claim(g.measuring, g, g.key.Name, min(g.ownBytes, MeasuringBytes)))
 			return nil
 		}
-		program = g.compile(spec)
+		program = g.compile(spec, u)
 		g.programBytes = max(1, program.Size())
 	}
 	g.stopMeasuring()
 	g.refusal = g.charge()
-	g.keepWhole(g.refusal == "" && g.object.Size() > wholeUpTo)
+	// Once large, always kept: metadata that grows and shrinks would have it fetched, and its evidence dropped, again and again.
+	g.keepWhole(g.refusal == "" && (g.object.Size() > wholeUpTo || g.stopKeeping != nil))
 	switch {
 	case g.refusal != "" || g.program != nil:
 	case !g.object.Whole() || g.opts.Budget.Overdrawn(g.key.Namespace):
 		return nil
 	case program == nil:
-		program = g.compile(spec)
+		program = g.compile(spec, u)
 	}
 	if g.refusal != "" {
 		g.object = Outline(g.object)
-		return evaluator.Refuse([]byte(spec), g.refusal)
+		return g.withRejecters(evaluator.Refuse([]byte(spec), g.refusal), spec, u)
 	}
 	return program
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -14,11 +15,16 @@ const (
 	confirmRetry = time.Second
 	// confirmPatience is how long an ended override or rollback stays in status, so that a gate whose rules hold does not blink.
 	confirmPatience = 5 * time.Second
+	// pauseSettling is how long the other gates get, after a pause, to be judged on what has come meanwhile.
+	pauseSettling = 3 * time.Second
 )
 
 // opens reports whether a verdict counts towards an opening. A gate whose rules have been edited counts as
-// closed, and an override needs no evidence.
+// closed. An override needs no evidence, but a rollback does: that nobody has taken its revision back.
 func opens(in *evaluator.Input, v *evaluator.Verdict) bool {
+	if v.Reason == v1alpha1.ReasonRollback {
+		return !evaluator.RollsBack(&in.Previous, v.Revision)
+	}
 	isOpen := v.SameRules && in.Previous.State == v1alpha1.Opened
 	return !isOpen && v.Result == truth.True && v.Override == ""
 }
@@ -38,12 +44,19 @@ func adds(before, after map[string]string) bool {
 }
 
 func (g *Gate) confirm(in *evaluator.Input) bool {
+	if in.Now.Before(in.PausedUntil.Add(pauseSettling)) && g.selectsGates() {
+		return false
+	}
 	for b := range g.eachBinding {
 		if !b.Confirm(in) {
 			return false
 		}
 	}
 	return g.class == nil || g.class.Confirm(in, g.opts.OwnedSince)
+}
+
+func (g *Gate) selectsGates() bool {
+	return slices.ContainsFunc(g.program.Reads(g.key.Namespace), func(read evaluator.Read) bool { return read.Field == "" && v1alpha1.IsGate(read.Kind.GroupKind()) })
 }
 
 // cannotWait reports whether an unconfirmed verdict may have a part that is never put off: a closing, a lost
@@ -68,5 +81,5 @@ func (g *Gate) overstays(in *status.Input, waits bool) bool {
 // withhold turns an opening into a verdict that waits.
 func withhold(v *evaluator.Verdict) {
 	v.Result, v.Reason, v.Message = truth.Pending, v1alpha1.ReasonEvaluationError, "all rules hold on the cache, which has yet to be confirmed"
-	v.By, v.Verified = nil, false
+	v.Override, v.By, v.Verified = "", nil, false
 }

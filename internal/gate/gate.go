@@ -5,6 +5,7 @@ package gate
 import (
 	"encoding/json"
 	"hash/maphash"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -50,11 +51,13 @@ type Options struct {
 	Fence      func() error
 	// Awaited, if set, reports whether something would act on a gate's Standing. That cannot be taken back either.
 	Awaited func(types.NamespacedName) bool
+	// PausedUntil, if set, gives when the process last went on after standing still, or zero.
+	PausedUntil func() time.Time
 	// DryRun makes each step stand alone, leaves consolidation aside, and explains every rule.
 	DryRun bool
 }
 
-// Gate is what is remembered of one gate. Only Key, Created, Wake and Note are safe for concurrent use.
+// Gate is what is remembered of one gate. Only Key, Created, Wake, Note and Ask are safe for concurrent use.
 type Gate struct {
 	opts  *Options
 	key   types.NamespacedName
@@ -85,6 +88,9 @@ type Gate struct {
 	forPolicies patience
 	// unsure is the history entry of a write whose result is not known.
 	unsure *v1alpha1.HistoryEntry
+	// standing is the last that was told, if the gate keepsStanding. asked is set until it is told again.
+	standing *Standing
+	asked    atomic.Bool
 	// heldOffline means that the last step found a hold while the API server was away, and could not tell of it.
 	heldOffline bool
 	locked      bool
@@ -168,6 +174,13 @@ func (g *Gate) Refused(o *Outcome, cause string) status.Refusal {
 	refusal := g.tracker.Refused(o.statusIn, cause)
 	refusal.Wake = earliest(refusal.Wake, o.Wake)
 	return refusal
+}
+
+func (o *Options) pausedUntil() time.Time {
+	if o.PausedUntil == nil {
+		return time.Time{}
+	}
+	return o.PausedUntil()
 }
 
 // Release gives up the gate's evidence.

@@ -62,8 +62,8 @@ func TestRevisions(t *testing.T) {
 			},
 			"v1", []string{"2m0s" + unknown}},
 		"a failure for another revision leaves it": {func(w *world) { w.promote("v3", broken) }, "v2 v1", []string{"2m0s" + failedGate}},
-		"a deadline removes none": {
-			func(w *world) { w.promote("v2", dark, "params: {a: b}"); w.pass(10 * time.Hour) }, "v2 v1", []string{"2m0s" + notMet, "9h2m0s" + tooLate}},
+		"a missed deadline removes it": {
+			func(w *world) { w.promote("v2", dark, "params: {a: b}"); w.pass(10 * time.Hour) }, "v1", []string{"2m0s" + notMet, "9h2m0s" + tooLate}},
 
 		"a rollback opens at once, and then the rules decide": {
 			func(w *world) { w.promote("v1", dark); w.says("until 2026-06-05T13:02:00Z"); w.pass(2 * time.Hour) }, "v2 v1", []string{"2m0s" + rollback, "1h2m0s" + notMet}},
@@ -116,7 +116,7 @@ func TestRevisions(t *testing.T) {
 			func(w *world) { w.promote("v3", dark, "override: {state: Opened}"); w.promote("v3", lit) }, "v3 v2 v1", []string{"2m0s Opened Overridden", "3m0s" + open}},
 		"a rollback cannot": {
 			func(w *world) {
-				w.promote("v3", dark, "override: {state: Opened}")
+				w.promote("v3", dark, "override: {state: Opened, revision: v3}")
 				w.promote("v4", lit)
 				w.promote("v3", dark)
 			},

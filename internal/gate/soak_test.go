@@ -199,7 +199,7 @@ func TestSoak(t *testing.T) {
 				w.see(lit)
 				w.pass(2 * time.Hour)
 			},
-			[]string{"0s" + counting, "6h0m0s" + open}},
+			[]string{"0s" + unknown, "5h0m0s" + counting, "6h0m0s" + open}},
 		"and while a server has asked not to be called": {`external: [{name: a, url: "http://example.test/a", continueOnError: true}], consolidation: {for: 5m}`,
 			func(w *world) { w.settle(); w.respond(429, 5*time.Minute); w.pass(5 * time.Minute); w.respond(200, 0) },
 			[]string{"0s" + counting}},

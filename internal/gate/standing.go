@@ -2,7 +2,7 @@ package gate
 
 import (
 	"cmp"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -27,7 +27,7 @@ type Standing struct {
 	Revisions []string
 	// Expires is when the passing of time alone may change the verdict, or zero.
 	Expires time.Time
-	// Fence is as in evidence.Needs.
+	// Fence is as in evidence.Needs, and fails after a pause of the process too.
 	Fence func() error
 }
 
@@ -38,12 +38,13 @@ func (s *Standing) Lasts(now time.Time) bool {
 
 // releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
 func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
-	if v := &o.Why.Verdict; v.Result != truth.True || v.Override != "" || g.opts.Awaited == nil || !g.opts.Awaited(g.key) {
+	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsStanding() {
 		return false
+	} else if v.Reason == v1alpha1.ReasonRollback {
+		return true
 	}
 	// After a restart the status of another gate is as it was found, until that has been judged afresh.
-	isGate := func(read evaluator.Read) bool { return read.Field == "" && v1alpha1.IsGate(read.Kind.GroupKind()) }
-	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && slices.ContainsFunc(g.program.Reads(g.key.Namespace), isGate) {
+	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && g.selectsGates() {
 		o.Wake = settled
 		return false
 	}
@@ -55,15 +56,55 @@ func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
 	return g.program.Evaluate(in).Result == truth.True
 }
 
-// Standing is nil while the gate is neither closed nor surely open: when it is unjudged, held, or in a grace
-// period. Call it once the outcome's Write, if any, is stored.
-func (g *Gate) Standing(o *Outcome) *Standing {
+// NeedsStanding reports whether each outcome must go to Standing.
+func (g *Gate) NeedsStanding() bool {
+	return g.opts.Awaited != nil && (g.keepsStanding() || g.opts.Awaited(g.key))
+}
+
+// keepsStanding is for a gate with calls. If it were evaluated for whoever asks, any tenant could have it call.
+func (g *Gate) keepsStanding() bool { return g.program != nil && g.program.HasCalls() }
+
+func (g *Gate) remembersStanding() bool {
+	return g.keepsStanding() && (g.standing == nil || g.standing.Fence() == nil)
+}
+
+// Ask has the next step lead to a Standing, or else to a Reminder.
+func (g *Gate) Ask() { g.asked.Store(true) }
+
+// Reminder is for a step that had no outcome. It gives the last standing again, if the gate has been asked for it.
+func (g *Gate) Reminder() (_ *Standing, asked bool) {
+	return g.standing, g.remembersStanding() && g.asked.Swap(false)
+}
+
+// Standing is nil while the gate is neither closed nor surely open: when it is unjudged, held, in a grace
+// period, or the outcome's Write is not stored yet.
+func (g *Gate) Standing(o *Outcome, isStored bool) (s *Standing) {
+	if isStored {
+		s = g.standingOf(o)
+	}
+	g.standing = nil
+	if g.keepsStanding() {
+		g.standing = s
+	}
+	return s
+}
+
+var errPaused = errors.New("the process has stood still since")
+
+func (g *Gate) standingOf(o *Outcome) *Standing {
 	stored := cmp.Or(o.Write, o.Previous())
 	opened := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionOpened)
 	if opened == nil || stored.ObservedGeneration != g.generation || stored.State == v1alpha1.Opened && !o.sure {
 		return nil
 	}
-	s := &Standing{UID: g.uid, Generation: g.generation, Open: stored.State == v1alpha1.Opened, Message: opened.Message, Expires: o.Why.Verdict.Expires, Fence: g.opts.Fence}
+	s := &Standing{UID: g.uid, Generation: g.generation, Open: stored.State == v1alpha1.Opened, Message: opened.Message, Expires: o.Why.Verdict.Expires}
+	opts, pausedUntil := g.opts, o.statusIn.PausedUntil
+	s.Fence = func() error {
+		if opts.pausedUntil().After(pausedUntil) {
+			return errPaused
+		}
+		return opts.Fence()
+	}
 	if gjson.Get(g.object.JSON(), "metadata.deletionTimestamp").Exists() {
 		s.Open, s.Message = false, "it is being deleted"
 	}

@@ -49,7 +49,7 @@ func TestStanding(t *testing.T) {
 				w.opts.Awaited = func(types.NamespacedName) bool { return true }
 				c.script(w)
 				got := unknown
-				if s := w.gate.Standing(w.last); s != nil {
+				if s := w.gate.Standing(w.last, true); s != nil {
 					got = fmt.Sprint(s.Open, " ", s.Revisions)
 				}
 				fixture.Equal(t, "standing", got, c.want)
@@ -73,9 +73,9 @@ func TestNoStandingOnAStaleStatus(t *testing.T) {
 	play(t, onWidgets+`]}]`, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(widgets("1"))
-		fixture.Equal(t, "open", w.gate.Standing(w.last).Open, true)
+		fixture.Equal(t, "open", w.gate.Standing(w.last, true).Open, true)
 		w.see(widgets("2"))
-		fixture.Equal(t, "the state, and whether there is a standing", fmt.Sprint(w.status.State, " ", w.gate.Standing(w.last) != nil), "Opened false")
+		fixture.Equal(t, "the state, and whether there is a standing", fmt.Sprint(w.status.State, " ", w.gate.Standing(w.last, true) != nil), "Opened false")
 	})
 }
 
@@ -84,7 +84,7 @@ func TestAStaleObjectThatIsNotNeededKeepsNobodyWaiting(t *testing.T) {
 		w.see(widgets("1", "2"))
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(w.target)
-		fixture.Equal(t, "a standing", w.gate.Standing(w.last) != nil, true)
+		fixture.Equal(t, "a standing", w.gate.Standing(w.last, true) != nil, true)
 	})
 }
 
@@ -95,9 +95,9 @@ func TestAnotherGatesStatusGetsTimeToBeJudgedAfresh(t *testing.T) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.restart(upstream)
 		w.pass(evidence.HandoverLag - time.Millisecond)
-		fixture.Equal(t, "a standing just after a restart", w.gate.Standing(w.last) != nil, false)
+		fixture.Equal(t, "a standing just after a restart", w.gate.Standing(w.last, true) != nil, false)
 		w.pass(time.Second)
-		fixture.Equal(t, "one later", w.gate.Standing(w.last) != nil, true)
+		fixture.Equal(t, "one later", w.gate.Standing(w.last, true) != nil, true)
 		fixture.Equal(t, "the last write", w.writes[len(w.writes)-1], "0s"+open)
 	})
 }
@@ -106,7 +106,7 @@ func TestAStandingEndsWithItsOverride(t *testing.T) {
 	play(t, onLamp+`override: {state: Opened, until: "2026-06-05T13:00:00Z"}`, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(dark)
-		s, end := w.gate.Standing(w.last), noon.Add(time.Hour)
+		s, end := w.gate.Standing(w.last, true), noon.Add(time.Hour)
 		fixture.Equal(t, "open, just before the end, and at it", []bool{s.Open, s.Lasts(end.Add(-time.Nanosecond)), s.Lasts(end)}, []bool{true, true, false})
 	})
 }
@@ -128,9 +128,9 @@ func TestAStandingWaitsForTheGatesCalls(t *testing.T) {
 		w.respond(200, 0)
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.restart(dark)
-		fixture.Equal(t, "a standing before the response", w.gate.Standing(w.last) != nil, false)
+		fixture.Equal(t, "a standing before the response", w.gate.Standing(w.last, true) != nil, false)
 		w.respond(200, 0)
-		fixture.Equal(t, "open after it", w.gate.Standing(w.last).Open, true)
+		fixture.Equal(t, "open after it", w.gate.Standing(w.last, true).Open, true)
 		fixture.Equal(t, "requests", len(w.requests), 2)
 	})
 }

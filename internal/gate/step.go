@@ -46,13 +46,17 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	if g.heldOffline && !connected.IsZero() {
 		g.Note(evidence.Cause{What: "the API server is back"})
 	}
+	if g.asked.Load() && !g.remembersStanding() {
+		g.Note(evidence.Cause{What: "something has begun to wait for it"})
+	}
 	woke, waited := g.inbox.drain(now)
 	if len(woke) == 0 {
 		return nil
 	}
+	g.asked.Store(false)
 	u := g.unpack()
 	g.identify(u.json)
-	statusIn := status.Input{Stored: *u.status.DeepCopy(), Generation: g.generation, Now: now, StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited}
+	statusIn := status.Input{Stored: *u.status.DeepCopy(), Generation: g.generation, Now: now, StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited, PausedUntil: g.opts.pausedUntil()}
 	o := &Outcome{statusIn: statusIn, Why: Why{Woke: woke}, Late: g.resolveUnsure(&statusIn.Stored)}
 	o.Wake = g.waitsForItsTurn(&statusIn.Stored, now)
 	if !o.Wake.IsZero() {
@@ -61,7 +65,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	if g.awaitsClass(o) {
 		return o.skip("its class is out of sight")
 	}
-	program := g.admit(u.json)
+	program := g.admit(u)
 	if program == nil && !g.object.Whole() {
 		return o.skip("the cache is fetching the whole gate")
 	} else if program == nil {
@@ -85,7 +89,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	g.heldOffline = verdict.Hold != evaluator.NotHeld && connected.IsZero()
 	releases := g.releases(in, o)
 	unconfirmed := (releases || commits(&in, verdict)) && !g.confirm(&in)
-	o.sure = releases && !unconfirmed || verdict.Override == v1alpha1.Opened
+	o.sure = releases && !unconfirmed || verdict.Reason == v1alpha1.ReasonOverridden && verdict.Override == v1alpha1.Opened
 	overstays := g.overstays(&statusIn, unconfirmed && opens(&in, verdict))
 	if overstays || unconfirmed && cannotWait(&statusIn.Stored, &in, verdict) {
 		in.Provisional = true

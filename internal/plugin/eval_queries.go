@@ -77,9 +77,6 @@ func parseAnswer(text string) (key string, answer evaluator.Answer, _ error) {
 		}
 		answer.Samples = append(answer.Samples, evaluator.Sample{Value: number})
 	}
-	if err := promql.CheckNumbers(answer.Samples); err != nil {
-		answer.Problem = &evaluator.Problem{Message: "the answer " + err.Error()}
-	}
 	return key, answer, nil
 }
 

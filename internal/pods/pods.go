@@ -15,11 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
 	"gate.sh/controller/internal/gate"
+	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/queue"
 )
 
@@ -105,7 +105,7 @@ func (r *Releaser) Run(ctx context.Context, c Controller) {
 }
 
 func (r *Releaser) watch(ctx context.Context, c Controller, namespace string) {
-	informer := coreinformers.NewFilteredPodInformer(r.Client, namespace, 0, nil, func(o *metav1.ListOptions) { o.FieldSelector = "spec.nodeName=" })
+	informer := cache.NewSharedInformer(informers.Renewing(r.Client.CoreV1().Pods(namespace), "spec.nodeName=", nil), &corev1.Pod{}, 0)
 	put := func(o any) { r.put(c, cache.MetaObjectToName(o.(*corev1.Pod)), o.(*corev1.Pod)) }
 	// Neither call can fail before the informer is run.
 	_ = informer.SetTransform(func(o any) (any, error) { return slim(o.(*corev1.Pod)), nil })

@@ -92,7 +92,8 @@ spec:
                 type: object
               heartbeat:
                 description: Heartbeat is a query that must return data before an
-                  empty answer is believed. It defaults to count(up == 1).
+                  empty answer is believed. The default asks for a fresh sample of
+                  up that is 1.
                 maxLength: 4096
                 type: string
               namespaceSelector:

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/people"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -59,12 +61,20 @@ type standing struct {
 // HasApprovals reports whether an evaluation needs Input.Approvals.
 func (p *Program) HasApprovals() bool { return len(p.approvals) > 0 }
 
-func (c *compilation) addApproval(s *v1alpha1.Approval, condition *field.Path) (int, error) {
-	at := condition.Child("approval")
-	a := approval{path: condition.String(), Eligible: people.Eligible{Users: s.Users, Groups: s.Groups}, count: int(max(s.Count, 1))}
+func (c *compilation) addApproval(s *v1alpha1.Approval, path *field.Path) (int, error) {
+	at := path.Child("approval")
+	a := approval{path: path.String(), Eligible: people.Eligible{Users: s.Users, Groups: s.Groups}, count: int(max(s.Count, 1))}
 	var err error
 	a.lasts, err = duration(s.ExpireAfter, 0, at.Child("expireAfter"))
-	switch named := len(slices.Compact(slices.Sorted(slices.Values(s.Users)))); {
+	named := sets.New[string]()
+	for i, name := range s.Users {
+		err = cmp.Or(err, condition.CheckName(name, at.Child("users").Index(i)))
+		named.Insert(people.Person(name))
+	}
+	for i, name := range s.Groups {
+		err = cmp.Or(err, condition.CheckName(name, at.Child("groups").Index(i)))
+	}
+	switch {
 	case err != nil:
 		return 0, err
 	case len(c.approvals) == maxApprovals:
@@ -73,8 +83,8 @@ func (c *compilation) addApproval(s *v1alpha1.Approval, condition *field.Path) (
 		return 0, invalid(at.Child("count"), "must be from 1 to %d", maxNames)
 	case s.ExpireAfter != "" && a.lasts < minInterval:
 		return 0, invalid(at.Child("expireAfter"), "must be at least 1s")
-	case len(s.Groups) == 0 && named > 0 && named < a.count:
-		return 0, invalid(at.Child("count"), "is %d, but users names only %d", a.count, named)
+	case len(s.Groups) == 0 && len(named) > 0 && len(named) < a.count:
+		return 0, invalid(at.Child("count"), "is %d, but users names only %d", a.count, len(named))
 	}
 	for _, name := range slices.Concat(s.Users, s.Groups) {
 		c.budget.Bytes += 3 * len(name) // here, in status, and in the message
@@ -83,8 +93,7 @@ func (c *compilation) addApproval(s *v1alpha1.Approval, condition *field.Path) (
 	return len(c.approvals) - 1, nil
 }
 
-// invalidBut keeps the approval conditions of a program that a gate's own values make invalid. Whoever may set just
-// the revision could otherwise keep a rejected one in the list that other gates go by.
+// invalidBut keeps the approval conditions of a program that a gate's own values make invalid: see WithRejecters.
 func (own identity) invalidBut(approvals []approval, err error) *Program {
 	return &Program{identity: own, rules: noRules, extras: &extras{err: err, approvals: approvals}}
 }
@@ -100,8 +109,6 @@ func (e *evaluation) approved(id int) (truth.Value, string, string) {
 	a, s := &e.approvals[id], e.standings[id]
 	return s.result, fmt.Sprintf("%d approval(s) from %s", a.count, a.Eligible), s.found
 }
-
-func (e *evaluation) isRejected() bool { return e.rejection != "" }
 
 // judgeApprovals runs before all else, since a rejection counts whichever list has the condition.
 func (e *evaluation) judgeApprovals() {
@@ -131,45 +138,12 @@ func (e *evaluation) judgeApprovals() {
 	e.findRejectedPassed()
 }
 
-// findRejectedPassed needs no more of the program than its approval conditions.
-func (e *evaluation) findRejectedPassed() {
-	in := &e.in.Approvals
-	if len(e.approvals) == 0 || in.Decisions == nil || cmp.Or(in.Problem, in.Policy.Problem) != nil {
-		return
-	}
-	for _, passed := range e.in.Previous.PassedRevisions {
-		if !slices.Contains(in.Contested, passed.Revision) {
-			continue
-		}
-		decisions := e.decisions(passed.Revision)
-		if slices.ContainsFunc(e.approvals, func(a approval) bool { return len(a.rejections(decisions, in.Policy)) > 0 }) {
-			e.verdict.Rejected = append(e.verdict.Rejected, passed.Revision)
-		}
-	}
-}
-
 // decisions has the oldest first, and within one second the rejections last.
 func (e *evaluation) decisions(revision string) []Decision {
 	return slices.SortedFunc(slices.Values(e.in.Approvals.Decisions(revision)), func(a, b Decision) int {
 		return cmp.Or(cmp.Compare(a.Created.Unix(), b.Created.Unix()), cmp.Compare(a.Decision, b.Decision),
 			cmp.Compare(a.By.Username, b.By.Username), cmp.Compare(a.Comment, b.Comment))
 	})
-}
-
-// rejections returns, oldest first, the last one of each eligible person who has not approved since.
-func (a *approval) rejections(decisions []Decision, policy Policy) (standing []Decision) {
-	decided := map[string]bool{}
-	for _, d := range slices.Backward(decisions) {
-		if decided[d.By.Username] || !a.Has(d.By) || d.Decision == v1alpha1.Approved && !policy.checked(d.Created) {
-			continue
-		}
-		decided[d.By.Username] = true
-		if d.Decision != v1alpha1.Approved {
-			standing = append(standing, d)
-		}
-	}
-	slices.Reverse(standing)
-	return standing
 }
 
 // countApprovals adds a condition's standing, and its status.
@@ -182,14 +156,18 @@ func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 	var counted []Decision
 	var ignored []string
 	// A person is done with at their newest approval that counts, or at a rejection, which voids all before it.
-	done, excused := map[string]bool{}, map[string]string{}
+	done, excused, countedAs := map[string]bool{}, map[string]string{}, map[string]string{}
 	for _, d := range slices.Backward(decisions) {
-		switch name, why := d.By.Username, e.whyIgnored(a, d); {
+		name, person, why := d.By.Username, people.Person(d.By.Username), e.whyIgnored(a, d)
+		if other := countedAs[person]; why == "" && other != "" {
+			why = "may be from the same person as that of " + listNames([]string{other})
+		}
+		switch {
 		case done[name]:
 		case d.Decision != v1alpha1.Approved:
 			done[name] = true
 		case why == "":
-			done[name], counted = true, append(counted, d)
+			done[name], countedAs[person], counted = true, name, append(counted, d)
 		case excused[name] == "":
 			excused[name], ignored = why, append(ignored, name)
 		}
@@ -255,11 +233,6 @@ func (e *evaluation) recallApprovals(problem *Problem) {
 	if len(rejecters) > 0 {
 		e.reject(distinct(rejecters), "")
 	}
-}
-
-func (e *evaluation) reject(names []string, comment string) {
-	e.rejection = strings.TrimSuffix("rejected by "+listNames(names)+": "+value.Line(comment, 200), ": ")
-	e.verdict.By, e.verdict.Rejected = names, append(e.verdict.Rejected, e.revision)
 }
 
 // nameApprovers credits a True result to those whose approvals have met a condition.

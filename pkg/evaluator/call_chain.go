@@ -169,7 +169,7 @@ func (c *call) result(r Response) callResult {
 
 // data is external.<name>.
 func (r callResult) data(name string) map[string]any {
-	none := value.Unknown{Why: "call " + name + " has no response"}
+	none := value.Unknown{Why: "call " + name + " has no response", Absent: !r.called && r.error == ""}
 	data := map[string]any{
 		"status": "", "body": none, "json": none, "error": r.error,
 		"called": strconv.FormatBool(r.called), "truncated": r.Truncated, "redirected": r.Redirected,

@@ -150,5 +150,13 @@ func (e *evaluation) compareSpecs() {
 	was, _, _ := strings.Cut(before.SpecHash, "-")
 	is, _, _ := strings.Cut(e.hash, "-")
 	v.SameSpec = was == is
-	v.StaysOpen = v.SameSpec && !v.SameRules && before.State == v1alpha1.Opened && !imposed(before)
+	v.StaysOpen = before.State == v1alpha1.Opened && !v.SameRules && !imposed(before) && (v.SameSpec || e.mayBeMigrated())
+}
+
+// mayBeMigrated reports whether gate-operator may have decided the status for this very spec. It stores no hash and no
+// generation, and knows neither soaks nor revisions nor classes.
+func (e *evaluation) mayBeMigrated() bool {
+	before := &e.in.Previous
+	return before.SpecHash == "" && e.soak == 0 && e.revision == "" && e.className == "" &&
+		(before.ObservedGeneration < 1 || before.ObservedGeneration == gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int())
 }

@@ -26,6 +26,8 @@ type work struct {
 	// total counts remembered judgements too, so that a memo never changes a result.
 	total int64
 	fresh int64
+	// rules is for the gate's own.
+	rules int64
 }
 
 var notJudgedYet = judged(truth.Pending, "has not been judged yet")
@@ -55,7 +57,7 @@ func (e *evaluation) count(target int, objects []*object.Object) (*tally, error)
 	known.prune(objects)
 	before := e.work.total
 	count, err := e.countAfresh(target, objects, known)
-	if err == nil && !count.postponed && !count.ages && len(objects) > few {
+	if err == nil && !count.postponed && !count.ages && !e.targets[target].asksPassed && len(objects) > few {
 		known.count(e.open).Store(&counted{slices.Clone(objects), count, e.work.total - before})
 	}
 	return count, err
@@ -90,6 +92,7 @@ func (e *evaluation) countAfresh(target int, objects []*object.Object, known *ta
 			e.expireBy(r.lasts.Until)
 			count.ages = true
 		}
+		r.judgement = e.weighPasses(r.judgement)
 		if r.remains {
 			remains = append(remains, judgedObject{o, r.judgement})
 			continue

@@ -32,7 +32,11 @@ type Input struct {
 	Previous v1alpha1.GateStatus
 	// Selections are for the program's Reads, one for one.
 	Selections []Selection
-	Now        time.Time
+	// Changes are those to the targets' objects, for a program that Consolidates.
+	Changes Changes
+	Now     time.Time
+	// PausedUntil is when the process last went on after standing still, or zero.
+	PausedUntil time.Time
 	// Stale ends the patience with holds: they become plain Unknown.
 	Stale bool
 	// Resumed means that the time up to now was not all observed: there was a hold, or another owner.
@@ -77,7 +81,7 @@ type Verdict struct {
 	SameRules bool
 	// SameSpec means that it was at least decided for the gate's own spec, although its class may have changed.
 	SameSpec bool
-	// StaysOpen means that the gate is open by earlier rules of its class, and needs no more than a True to remain so.
+	// StaysOpen means that the gate is open by earlier rules of its class, or by another controller, and needs no more than a True to remain so.
 	StaysOpen bool
 	// Periodic means that a later evaluation may differ although no input has changed.
 	Periodic bool
@@ -94,13 +98,16 @@ type Verdict struct {
 	// Revision and RollbackUntil are for the status fields of those names.
 	Revision      string
 	RollbackUntil time.Time
-	// Disproved means that it is a failWhen that has the gate Stalled.
-	Disproved bool
+	// AllRevisions means that the override names no revision.
+	AllRevisions bool
+	// Failed means that the gate is Stalled by its rules, and not for want of valid ones.
+	Failed bool
+	// WithdrawnEarlier are those of the gate's passed revisions that a gate before it has withdrawn.
+	WithdrawnEarlier []string
 	// Excused means that a target or a call counts as Pending, being in its grace period, or merely stale in a soak.
 	Excused bool
-	// FailureUnseen means that a query of failWhen has gone stale, so that a failure would not show.
-	FailureUnseen bool
-	// GracePeriods and Queries are for the status fields of those names.
+	// These are for the status fields of those names.
+	SeenPasses   []string
 	GracePeriods []v1alpha1.GracePeriod
 	Queries      []v1alpha1.QueryStatus
 	// ClassName is the spec's. The rest are for the status fields of those names.
@@ -163,16 +170,23 @@ type evaluation struct {
 	unseen finding
 	// outcomes are those of the gate's when and or, if it has time windows and its calls have succeeded.
 	outcomes []condition.Outcome
+	// failed means that the gate's own failWhen holds. unchecked has those of its conditions that cannot be read.
+	failed    bool
+	unchecked []string
+	passes    passes
 }
 
-// Evaluate judges a gate. It never panics: a fault of its own is an Unknown verdict.
-func (p *Program) Evaluate(in Input) (verdict Verdict) {
-	e := &evaluation{Program: p, in: in, verdict: Verdict{
+// evaluate judges the objects as they are given.
+func (p *Program) evaluate(in Input) (e *evaluation) {
+	e = &evaluation{Program: p, in: in, verdict: Verdict{
 		SpecHash: p.hash, Pacing: p.pacing, Periodic: p.periodic, Revision: p.revision, Soak: p.soak, Deadline: p.deadline,
 		SameRules: p.decided(in.Previous), ClassName: p.className, Class: p.class, ApprovalSubject: p.subject,
 		// What the gate remembers outlives a mistake in its spec.
-		Outputs: in.Previous.Outputs, Latched: in.Previous.LatchedTargets,
+		Outputs: in.Previous.Outputs, Latched: in.Previous.LatchedTargets, WithdrawnEarlier: withdrawnEarlier(&in.Previous),
 	}}
+	if in.Previous.Revision == p.revision {
+		e.verdict.SeenPasses = in.Previous.SeenPasses
+	}
 	e.open = e.verdict.SameRules && in.Previous.State == v1alpha1.Opened
 	e.compareSpecs()
 	e.soaking = !e.open && p.soak > 0 && in.Previous.Soak != nil
@@ -185,16 +199,16 @@ func (p *Program) Evaluate(in Input) (verdict Verdict) {
 		e.judgeEnforced()
 		e.applyRollback()
 		e.applyOverride()
-		e.verdict.Disproved = e.verdict.Disproved && e.verdict.Stalled
+		e.verdict.Failed = e.verdict.Stalled && p.unusable() == nil
 		if e.verdict.Override != "" {
 			e.verdict.OpensAt = time.Time{}
 		}
-		verdict = e.verdict
 	}()
 	if err := p.unusable(); err != nil {
 		e.verdict.RollbackUntil = e.rollbackUnderWay() // for when the spec is usable again
 		e.verdict.Result, e.verdict.Stalled = truth.Unknown, p.reason == ""
 		e.verdict.Reason, e.verdict.Message = cmp.Or(p.reason, v1alpha1.ReasonInvalidSpec), value.Line(err.Error(), maxMessageLine)
+		e.keepRejecters()
 		e.findRejectedPassed()
 		return
 	}
@@ -204,16 +218,17 @@ func (p *Program) Evaluate(in Input) (verdict Verdict) {
 	e.resume()
 	e.findNextEdge()
 	e.takeCensuses()
-	targets, rules := e.judgeTargets(), e.judgeRules()
+	targets := e.judgeTargets()
+	e.rememberPasses()
+	e.followWithdrawals()
+	e.verdict.RollbackUntil = e.rollbackUntil()
+	rules := e.judgeRules()
 	if e.callFailed && !e.isRejected() {
 		e.conclude(rules.and(targets))
 		e.verdict.Reason = v1alpha1.ReasonExternalCallFailed
 		return
 	}
-	all := targets.and(rules)
-	if rules.disproved {
-		all = e.heedFailure(all)
-	}
+	all := e.heedFailWhen(targets.and(rules))
 	if e.isRejected() {
 		all = finding{result: truth.False, failures: []string{e.rejection}}.and(all)
 	} else if e.unseen.result < all.result {
@@ -242,7 +257,7 @@ func (p *Program) unusable() error {
 	return p.err
 }
 
-// resume takes over what the previous status has for this spec's grace periods, queries and rollback.
+// resume takes over what the previous status has for this spec's grace periods and queries.
 func (e *evaluation) resume() {
 	var queries []v1alpha1.QueryStatus
 	if before := &e.in.Previous; before.SpecHash == e.hash {
@@ -250,7 +265,6 @@ func (e *evaluation) resume() {
 		queries = before.Queries
 	}
 	e.recallQueries(queries)
-	e.verdict.RollbackUntil = e.rollbackUntil()
 }
 
 // expireBy notes a time, unless it is zero, at which the verdict may change.
@@ -260,10 +274,9 @@ func (e *evaluation) expireBy(at time.Time) {
 	}
 }
 
-// decided reports whether a status was decided by this program's rules. A status without a hash is
-// from another controller of this API, and is taken at its word.
+// decided reports whether a status was decided by this program's rules.
 func (p *Program) decided(s v1alpha1.GateStatus) bool {
-	return !imposed(&s) && (s.SpecHash == p.hash || s.SpecHash == "" && s.State != "" && s.Revision == p.revision)
+	return !imposed(&s) && s.SpecHash == p.hash
 }
 
 // imposed reports whether a status was decided by no rules at all.
@@ -285,8 +298,6 @@ type finding struct {
 	blockers []string
 	// failures say why waiting is unlikely to help.
 	failures []string
-	// disproved means that one of them is by a failWhen.
-	disproved bool
 }
 
 // and puts the blockers that decide the result first.
@@ -294,7 +305,7 @@ func (f finding) and(other finding) finding {
 	if other.result < f.result {
 		f, other = other, f
 	}
-	return finding{f.result, append(f.blockers, other.blockers...), append(f.failures, other.failures...), f.disproved || other.disproved}
+	return finding{f.result, append(f.blockers, other.blockers...), append(f.failures, other.failures...)}
 }
 
 func (e *evaluation) judgeTargets() finding {
@@ -313,7 +324,6 @@ func (e *evaluation) judgeTargets() finding {
 		}
 		if r.condition.Reason == v1alpha1.ReasonFailed {
 			all.failures = append(all.failures, "target "+r.condition.Type+" has failed: "+r.summary)
-			all.disproved = all.disproved || r.disproved
 		} else if name := r.condition.Type; e.invert && r.result == truth.True {
 			all.blockers = append(all.blockers, "target "+name+" is met, and the operation is inverted")
 		} else if !r.result.Known() || !e.invert && r.result == truth.False {
@@ -324,7 +334,7 @@ func (e *evaluation) judgeTargets() finding {
 		all.result = all.result.Not()
 	}
 	if e.invert || e.anyOne && len(all.failures) < len(e.targets) {
-		all.blockers, all.failures, all.disproved = append(all.blockers, all.failures...), nil, false
+		all.blockers, all.failures = append(all.blockers, all.failures...), nil
 	}
 	if all.result == truth.True {
 		all.blockers, e.verdict.Excused = nil, false
@@ -334,7 +344,7 @@ func (e *evaluation) judgeTargets() finding {
 
 func (e *evaluation) conclude(f finding) {
 	v := &e.verdict
-	v.Result, v.Disproved = f.result, f.disproved
+	v.Result = f.result
 	v.Stalled, f.blockers = len(f.failures) > 0 && f.result != truth.True, append(f.failures, f.blockers...)
 	switch {
 	case f.result == truth.True:

@@ -121,14 +121,3 @@ func (e *evaluation) excuse(t *target, r *targetResult) (part truth.Value, remar
 	r.excused, e.verdict.Excused = true, true
 	return truth.Pending, remark
 }
-
-// heedFailure lets the gate's own failWhen end a grace period or a soak, although the other rules may hold.
-func (e *evaluation) heedFailure(f finding) finding {
-	if f.result == truth.Pending && e.verdict.Excused || f.result >= truth.Pending && e.soak > 0 && !e.open && !e.verdict.StaysOpen {
-		f.result = truth.False
-		for i := range e.verdict.GracePeriods {
-			e.endGrace(&e.verdict.GracePeriods[i])
-		}
-	}
-	return f
-}

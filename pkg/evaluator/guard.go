@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -28,6 +29,9 @@ func (p *Program) HasGuards() bool { return p.hasGuards }
 // checkGuards finds what the CRD cannot: a label that no workload can have, with which a guard would cover none.
 func checkGuards(guards []v1alpha1.Guard) error {
 	for i, guard := range guards {
+		if err := condition.CheckName(guard.Name, specPath.Child("guards").Index(i).Child("name")); err != nil {
+			return err
+		}
 		for _, key := range slices.Sorted(maps.Keys(guard.MatchLabels)) {
 			if faults := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(guard.MatchLabels[key])...); len(faults) > 0 {
 				return invalid(specPath.Child("guards").Index(i).Child("matchLabels"), "%q is not a label: %s", value.Clip(key+"="+guard.MatchLabels[key], 200), faults[0])

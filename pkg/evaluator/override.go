@@ -21,12 +21,12 @@ type override struct {
 	until  time.Time
 	// by is empty if it names nobody. Otherwise hash tells it from others, and stays when it is moved to then.
 	by, hash string
-	// elsewhere means that it is for another revision.
-	elsewhere bool
+	// elsewhere means that it is for another revision, and allRevisions that it names none.
+	elsewhere, allRevisions bool
 }
 
 func newOverride(state v1alpha1.State, reason string, until *v1alpha1.Time, by *v1alpha1.User, revision v1alpha1.Revision) override {
-	o := override{state: state, reason: reason, until: until.Get()}
+	o := override{state: state, reason: reason, until: until.Get(), allRevisions: revision == ""}
 	if until != nil && o.until.IsZero() {
 		o.until = o.until.Add(time.Second) // long past, rather than never
 	}
@@ -80,7 +80,7 @@ func (e *evaluation) applyOverride() {
 	}
 	v.Override, v.Result, v.Stalled = o.state, truth.Of(o.state == v1alpha1.Opened), false
 	v.Reason, v.Message = v1alpha1.ReasonOverridden, strings.ToLower(string(o.state))+" by hand"
-	v.By, v.Verified = nil, v.VerifiedOverrides[o.hash]
+	v.By, v.Verified, v.AllRevisions = nil, v.VerifiedOverrides[o.hash], o.allRevisions
 	if o.by != "" {
 		v.By = []string{o.by}
 	}

@@ -65,10 +65,26 @@ func (p *passed) judge(s *subject) judgement {
 		return judged(truth.Unknown, "passed.revision: "+revision+" is empty or not legal")
 	}
 	j := judged(truth.False, "has not passed "+revision)
-	switch entry := passedEntry(s, wanted); {
+	// found leaves it to the gate at hand whether that counts.
+	found := func(state passState, why string) judgement {
+		gate := unstructured.Unstructured{Object: s.content}
+		j := valid
+		j.passes = []pass{{hash(gate.GetNamespace(), gate.GetName(), gate.GetUID(), wanted, p.className), state, why}}
+		return j
+	}
+	decided, _, _ := unstructured.NestedString(s.content, "status", "revision")
+	switch entry, listed := entryOf(s, "passedRevisions", wanted); {
 	case entry == nil:
+		if withdrawal, _ := entryOf(s, "withdrawnRevisions", wanted); withdrawal != nil {
+			j.passes = []pass{{state: passWithdrawn, why: j.why}}
+		} else if listed > 0 && !hasFailedFor(s, wanted) {
+			return found(passUnlisted, j.why)
+		}
 	case entry["overridden"] != true && (p.className == "" || entry["className"] == p.className):
-		return valid
+		if entry["rulesChanged"] == true && decided == wanted {
+			return found(passOutdated, "has passed "+revision+", but its rules have changed, and it has not opened by them")
+		}
+		return found(passListed, "")
 	case s.env.Private:
 	case entry["overridden"] == true:
 		j.why += ", but was opened for it by hand"
@@ -81,15 +97,16 @@ func (p *passed) judge(s *subject) judgement {
 	return j
 }
 
-func passedEntry(s *subject, revision string) map[string]any {
-	found, _, _ := unstructured.NestedFieldNoCopy(s.content, "status", "passedRevisions")
+// entryOf looks in one of the lists of revisions, and gives its length too.
+func entryOf(s *subject, name, revision string) (_ map[string]any, listed int) {
+	found, _, _ := unstructured.NestedFieldNoCopy(s.content, "status", name)
 	list, _ := found.([]any)
 	for _, item := range list {
 		if entry, _ := item.(map[string]any); entry["revision"] == revision {
-			return entry
+			return entry, len(list)
 		}
 	}
-	return nil
+	return nil, len(list)
 }
 
 // hasFailedFor leaves out an invalid gate, which is Stalled without having failed.

@@ -194,7 +194,7 @@ func (c *compilation) compile(at *field.Path) (err error) {
 	}
 	rules.AnySeries, rules.Approval = true, nil
 	p.failWhen, err = rules.List(spec.FailWhen, at.Child("failWhen"))
-	c.checkGateTargets(at.Child("targets"))
+	c.checkTargets(at.Child("targets"))
 	if p.deadline > 0 && p.deadline <= p.soak {
 		c.warn("%s: is no longer than consolidation.for, so the gate always fails before it can open", at.Child("deadline"))
 	}

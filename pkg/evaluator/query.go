@@ -27,7 +27,7 @@ type Query struct {
 	JudgesEmpty bool
 }
 
-// Sample is one series of an answer: its Series, fit for a message, and its Value, which is not NaN.
+// Sample is one series of an answer: its Series, fit for a message, and its Value.
 type Sample = condition.Sample
 
 // Answer is the evidence for a Query.
@@ -66,7 +66,6 @@ func (e *evaluation) ask(id int, text string) ([]Sample, error) {
 	wasStale, held := status.Stale, answer.Problem != nil && answer.Problem.Hold != NotHeld
 	// As with a target, one that has gone stale stays so, and is no longer a hold.
 	status.Stale = held && (wasStale || e.in.Stale)
-	e.verdict.FailureUnseen = e.verdict.FailureUnseen || status.Stale && q.InFailWhen
 	switch {
 	case answer.Problem == nil:
 		return answer.Samples, nil

@@ -33,8 +33,15 @@ func TestQueries(t *testing.T) {
 		{`between: "1,2"`, []float64{1, 2}, "True", "True", ""},
 		{`notBetween: "1,2"`, []float64{0, 1.5, 3}, "False", "True", "1.5"},
 		{`operator: gte, value: "{{ .spec.params.least }}"`, []float64{1e21}, "True", "True", ""},
-		{`max: 1e300`, []float64{math.Inf(1)}, "False", "False", "+Inf"},
-		{`max: 0`, []float64{math.Inf(-1)}, "True", "True", ""},
+		{`max: 1e300`, []float64{math.Inf(1)}, "Unknown", "Unknown", "is +Inf for"},
+		{`greaterThan: 0.99`, []float64{1, math.Inf(1)}, "Unknown", "True", "is +Inf for"},
+		{`max: 0`, []float64{math.Inf(-1)}, "Unknown", "True", "is -Inf for"},
+		{`min: 1, negate: true`, []float64{math.NaN()}, "Unknown", "Unknown", "is NaN for"},
+		{`min: 1`, []float64{math.NaN(), 2}, "Unknown", "True", "is NaN for"},
+		{`min: 1`, []float64{math.NaN(), 0}, "False", "Unknown", "measured 0"},
+		{`exists: true`, []float64{math.Inf(1)}, "Unknown", "True", "is +Inf for"},
+		{`exists: true`, []float64{math.NaN(), 1}, "True", "True", ""},
+		{`notExists: true`, []float64{math.NaN()}, "False", "False", "measured NaN"},
 		{`max: 1`, nil, "Unknown", "Unknown", "the answer is empty"},
 		{`max: 1, negate: true`, nil, "Unknown", "Unknown", "the answer is empty"},
 		{`max: 1, default: 0`, nil, "True", "True", ""},
@@ -45,9 +52,10 @@ func TestQueries(t *testing.T) {
 		{`exists: true, negate: true`, nil, "True", "True", ""},
 	} {
 		condition := `[{promql: {query: errors}, ` + c.comparison + `}]`
-		v := evaluate(`params: {least: 5}, when: `+condition+`, failWhen: `+condition, answering(c.values...))
+		v := evaluate(`params: {least: 5}, when: `+condition, answering(c.values...))
+		failing := evaluate(`params: {least: 5}, when: [`+alwaysHolds+`], failWhen: `+condition, answering(c.values...))
 		name := fmt.Sprint(c.comparison, " of ", c.values)
-		fixture.Equal(t, name, []string{v.Result.String(), v.Queries[0].Result, v.Queries[1].Result}, []string{c.when, c.when, c.failWhen})
+		fixture.Equal(t, name, []string{v.Result.String(), v.Queries[0].Result, failing.Queries[0].Result}, []string{c.when, c.when, c.failWhen})
 		expect(t, name, v, c.message)
 	}
 }
@@ -61,7 +69,7 @@ func TestAQueryIsRenderedWithItsDefaults(t *testing.T) {
 		{Path: "spec.or[0]", Source: "default", Text: `a{v=~"v1\\.2\\+a"}`, Interval: 30 * time.Second},
 		{Path: "spec.or[1]", Source: "mimir", Text: "b", Interval: time.Minute, JudgesEmpty: true},
 	})
-	if !strings.Contains(v.Queries[2].Problem, "outside double quotes") {
+	if !strings.Contains(v.Queries[2].Problem, "outside a string") {
 		t.Errorf("the third query: %+v", v.Queries[2])
 	}
 }

@@ -60,7 +60,7 @@ func TestPassed(t *testing.T) {
 		v := evaluateOn(`revision: `+c.revision+`, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}, validators: [`+c.validator+`]}]`,
 			Selection{Objects: []*object.Object{staging}})
 		expect(t, name, v, c.want)
-		fixture.Equal(t, name+": disproved", v.Disproved, false)
+		fixture.Equal(t, name+": failed", v.Failed, strings.HasPrefix(c.want, "False Failed"))
 	}
 }
 

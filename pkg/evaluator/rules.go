@@ -23,12 +23,14 @@ func (e *evaluation) judgeRules() finding {
 		return finding{result: truth.True}
 	}
 	env := e.gateEnv()
-	defer func() { e.expireBy(env.Lasts.Until) }()
+	defer func() {
+		e.expireBy(env.Lasts.Until)
+		e.work.rules = env.Budget.Spent
+	}()
 	calls := e.followCalls(env)
 	if calls.failed {
 		e.callFailed, e.verdict.Outputs = true, e.keptOutputs()
-		calls.failures = e.failures(env)
-		calls.disproved = calls.failures != nil
+		calls.failures = e.checkFailWhen(env)
 		return calls.finding
 	}
 	e.writeOutputs(env)
@@ -55,16 +57,8 @@ func (e *evaluation) judgeRules() finding {
 	if results, called := env.Data["external"].(map[string]any); called {
 		maps.Copy(results, calls.excused) // failWhen sees through a grace period
 	}
-	f.failures = e.failures(env)
-	f.disproved = f.failures != nil
+	f.failures = e.checkFailWhen(env)
 	return calls.and(f)
-}
-
-func (e *evaluation) failures(env *condition.Env) []string {
-	if failed, outcomes := e.failWhen.Any(env); failed == truth.True {
-		return []string{outcomes[0].Path + " holds: " + outcomes[0].Detail}
-	}
-	return nil
 }
 
 func (e *evaluation) explain(path string, result truth.Value, detail string) {

@@ -31,6 +31,8 @@ type compilation struct {
 	budget value.Budget
 	// ofClass is set if the rules are a class's, and so are compiled for no gate in particular.
 	ofClass *Class
+	// readsRevision means that some rule or selector looks at a revision.
+	readsRevision bool
 }
 
 func (c *compilation) compiler(scope condition.Scope) condition.Compiler {
@@ -82,6 +84,7 @@ func (s gateScope) Use(ref template.Ref) (bool, error) {
 // useGate notes a read of the gate object itself.
 func (c *compilation) useGate(ref template.Ref) (bool, error) {
 	c.periodic = c.periodic || ref.Path.Touches("status")
+	c.readsRevision = c.readsRevision || ref.Path.Touches("spec", "revision")
 	c.noteLabels(ref.Path)
 	// A call's spec may have a token, and the root has the responses too.
 	private := len(c.spec.External) > 0 && ref.Path.Touches("spec", "external")

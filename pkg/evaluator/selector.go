@@ -158,6 +158,7 @@ func (s selectorScope) Use(ref template.Ref) (bool, error) {
 	if path.Under("gate") {
 		path = path[1:]
 	}
+	s.readsRevision = s.readsRevision || path.Under("spec", "revision")
 	if path.Under("metadata", "name") || path.Under("metadata", "namespace") || path.Under("spec", "params") || path.Under("spec", "revision") {
 		return false, nil
 	}

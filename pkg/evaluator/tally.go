@@ -54,7 +54,7 @@ func (q quorum) met(t *tally) truth.Value {
 // waitsOnlyForStale reports whether the quorum could be met once the stale statuses are current.
 func (q quorum) waitsOnlyForStale(t *tally) bool {
 	hopeful := *t
-	hopeful.unknown, hopeful.pending = t.unknown-t.stale, t.pending+t.stale
+	hopeful.unknown, hopeful.pending = t.unknown-t.stale, t.pending+t.stale+t.rechecked
 	return q.met(&hopeful) == truth.Pending
 }
 
@@ -64,8 +64,8 @@ type tally struct {
 	valid, notValid, failed sample
 	// stale counts those of the unknown objects that are so only for a stale status.
 	stale int
-	// disproved means that some object matches the target's failWhen.
-	disproved bool
+	// rechecked counts the objects that are not valid only because they are being reconciled.
+	rechecked int
 	// lenient means that some object counts differently for an open gate than for a closed one.
 	lenient bool
 	// postponed means that some objects are pending because they have not been judged.
@@ -92,7 +92,6 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 	t.lenient = t.lenient || j.opening != j.staying
 	if j.failure != "" {
 		t.failed.add(o, j.failure)
-		t.disproved = t.disproved || j.disproved
 	}
 	switch result {
 	case truth.True:
@@ -105,6 +104,10 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 		}
 	case truth.Pending:
 		t.pending++
+	case truth.False:
+		if j.soaking == truth.Pending {
+			t.rechecked++
+		}
 	}
 	t.notValid.add(o, j.why)
 }

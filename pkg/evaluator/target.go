@@ -39,6 +39,7 @@ type target struct {
 	// allowStale means that a selected gate counts although its status is not for its generation.
 	allowStale   bool
 	skipsRemains bool
+	asksPassed   bool
 
 	// What a judgement depends on, besides its object.
 	sum                    rulesSum
@@ -56,8 +57,6 @@ type targetResult struct {
 	condition metav1.Condition
 	// summary is the message in one line.
 	summary string
-	// disproved means that an object matches its failWhen.
-	disproved bool
 
 	// What the gate's own rules see. Unless unread is nil, it stands for all of it.
 	found, valid int
@@ -66,7 +65,7 @@ type targetResult struct {
 	unread       *value.Unknown
 	// outdated is like unread, for a selected gate whose status is stale.
 	outdated *value.Unknown
-	// merelyStale means that it is Unknown only for some stale status, and excused that the gate waits for it.
+	// merelyStale means that only some stale status or some reconcile keeps it from being True, and excused that the gate waits for it.
 	merelyStale, excused bool
 }
 
@@ -172,7 +171,7 @@ func (e *evaluation) observe(i int) (r targetResult, firm bool) {
 	}
 	r = t.result(result, reason, "")
 	r.condition.Message, r.summary = count.describe(t.quorum, e.reads[i], selection.Anonymous, reason == v1alpha1.ReasonFailed)
-	r.merelyStale, r.disproved = result == truth.Unknown && reason != v1alpha1.ReasonFailed && t.quorum.waitsOnlyForStale(count), count.disproved
+	r.merelyStale = result != truth.True && reason != v1alpha1.ReasonFailed && t.quorum.waitsOnlyForStale(count)
 	r.found, r.valid, r.certainty = count.found, count.valid.total, truth.True
 	if count.unknown > 0 {
 		r.certainty = truth.Unknown

@@ -3,6 +3,7 @@ package evaluator
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,11 +38,11 @@ type subject struct {
 type judgement struct {
 	// soaking is as opening, but Pending for a status that is merely stale.
 	opening, soaking, staying truth.Value
-	// disproved means that the target's failWhen matches.
-	disproved bool
-	why       string
+	why                       string
 	// failure says why the object has failed, if it has.
 	failure string
+	// passes may yet make it False: see weighPasses.
+	passes []pass
 	succession
 }
 
@@ -56,7 +57,7 @@ func (j judgement) and(other judgement) judgement {
 	if other.opening < j.opening {
 		j.why = other.why
 	}
-	j.failure = cmp.Or(j.failure, other.failure)
+	j.failure, j.passes = cmp.Or(j.failure, other.failure), append(slices.Clip(j.passes), other.passes...)
 	j.opening, j.soaking, j.staying = j.opening.And(other.opening), j.soaking.And(other.soaking), j.staying.And(other.staying)
 	return j
 }
@@ -68,7 +69,7 @@ func (c *compilation) compileValidators(target int, at *field.Path) (err error) 
 	}
 	for i := range declared.Validators {
 		v, at := &declared.Validators[i], at.Child("validators").Index(i)
-		if err := cmp.Or(t.compileQuorum(v, at), c.compileChecks(target, v, at)); err != nil {
+		if err := cmp.Or(checkLiterals(v, at), t.compileQuorum(v, at), c.compileChecks(target, v, at)); err != nil {
 			return err
 		}
 	}
@@ -88,6 +89,23 @@ func (c *compilation) compileValidators(target int, at *field.Path) (err error) 
 	}
 	read.AbsenceOpens = (t.quorum.needed(0) == 0) != c.invert
 	return nil
+}
+
+// checkLiterals looks at the parts of a validator that are not templates.
+func checkLiterals(v *v1alpha1.Validator, at *field.Path) error {
+	err := condition.CheckLiteral(v.CEL, at.Child("cel"))
+	if m := v.MatchCondition; m != nil {
+		at := at.Child("matchCondition")
+		err = cmp.Or(err, condition.CheckName(m.Type, at.Child("type")), condition.CheckName(string(m.Status), at.Child("status")))
+	}
+	if p := v.JSONPointer; p != nil {
+		at := at.Child("jsonPointer")
+		err = cmp.Or(err, condition.CheckName(p.Pointer, at.Child("pointer")), condition.CheckLiteral(string(p.Value), at.Child("value")))
+	}
+	if v.Passed != nil {
+		err = cmp.Or(err, condition.CheckName(v.Passed.ClassName, at.Child("passed", "className")))
+	}
+	return err
 }
 
 func (t *target) compileQuorum(v *v1alpha1.Validator, at *field.Path) error {
@@ -143,7 +161,7 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		if err != nil {
 			return err
 		}
-		t.readsRevision = t.readsRevision || check.revision == nil
+		t.asksPassed, t.readsRevision = true, t.readsRevision || check.revision == nil
 		add(check, depth)
 	}
 	clause, err := c.compiler(scope).Clause(&v.Conditions, at)
@@ -206,7 +224,7 @@ func (t *target) judge(s *subject) judgement {
 		j = j.and(c.judge(s))
 	}
 	if failed, outcomes := t.failWhen.Any(&s.env); failed == truth.True {
-		j.failure, j.disproved = cmp.Or(j.failure, "matches failWhen: "+outcomes[0].Detail), true
+		j.failure = cmp.Or(j.failure, "matches failWhen: "+outcomes[0].Detail)
 	}
 	if t.skipsRemains {
 		return s.asPod(j)

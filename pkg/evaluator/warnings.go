@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"gate.sh/controller/internal/rules/fieldpath"
@@ -16,24 +17,31 @@ const (
 	revisionUnset = "spec.revision: a rule reads it, but it is not set"
 )
 
+var canaryKind = schema.GroupKind{Group: "flagger.app", Kind: "Canary"}
+
 func (c *compilation) warn(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); len(c.warnings) < maxWarnings && !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
 	}
 }
 
-// checkGateTargets runs last, when it is known which targets the gate's own rules look into.
-func (c *compilation) checkGateTargets(at *field.Path) {
+// checkTargets runs last, when it is known which targets the gate's own rules look into.
+func (c *compilation) checkTargets(at *field.Path) {
 	for i := range c.targets {
 		t, kind := &c.targets[i], c.reads[i].Kind
 		if v1alpha1.IsGate(kind.GroupKind()) && len(t.checks) == 0 && !t.quorum.capped && !t.inspected {
 			c.warn("%s: is met as soon as the %s exists, even closed: add the validator ready: {} to wait until it is open", at.Index(i), kind.Kind)
+		}
+		if kind.GroupKind() == canaryKind && len(t.checks) > 0 && (c.revision != "" || c.ofClass != nil) && !c.readsRevision {
+			c.warn("%s: a Canary does not say which version it has promoted, and no rule reads the revision, so its last success passes the next revision too: "+
+				"add a target that compares the image of the primary workload with the revision", at.Index(i))
 		}
 	}
 }
 
 // checkParam takes a path on the gate that a rule expects to find.
 func (c *compilation) checkParam(path fieldpath.Path) {
+	c.readsRevision = c.readsRevision || path.Under("spec", "revision")
 	if path.Under("spec", "revision") && c.ofClass != nil {
 		c.ofClass.readsRevision = true
 	} else if path.Under("spec", "revision") && c.revision == "" {

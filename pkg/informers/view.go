@@ -97,15 +97,23 @@ func (v *View) Loaded() time.Time {
 	return v.serving.loaded
 }
 
-// Refresh reports whether what was read from the view at the time read came from a list that began
-// after since. If not, such a list is made if need be, and OnReset reports its end.
+// longestLag is how far behind the API server a watch is assumed able to be while it still delivers.
+const longestLag = 10 * time.Second
+
+// Refresh reports whether what was read from the view at the time read has all that happened before since: its list
+// began later, or its watch has delivered well after. If not, a list is made if need be, and OnReset reports its end.
 func (v *View) Refresh(since, read time.Time) bool {
+	if since.IsZero() {
+		return true
+	}
 	v.group.cache.mu.Lock()
 	defer v.group.cache.unlock()
 	w := v.serving
 	switch {
 	case w == nil || w.health.Phase != Ready:
 		return false
+	case w.heard.After(since.Add(longestLag)):
+		return true
 	case w.began.Before(since):
 		w.abort(errRefresh)
 		w.setHealth(Health{Phase: Loading})

@@ -39,8 +39,10 @@ type watcher struct {
 	cutOff bool
 	// The attempt under way began at began, became Ready at loaded, and is ended by abort.
 	began, loaded time.Time
-	abort         context.CancelCauseFunc
-	attempt       uint32
+	// heard is when the last event or bookmark came.
+	heard   time.Time
+	abort   context.CancelCauseFunc
+	attempt uint32
 
 	// These are owned by run. paging means that a streaming list has not worked. getsBookmarks means that the
 	// watch under way has had one, so that a silence is a fault: some get none, and are listed after each.
@@ -190,7 +192,7 @@ func (w *watcher) changed(o *object.Object, deleted bool) {
 	}
 	ready := w.health.Phase == Ready
 	if ready {
-		w.reached = o.ResourceVersion()
+		w.reached, w.heard = o.ResourceVersion(), time.Now()
 		defer g.progressed(w)
 	}
 	if !w.covers(o.Namespace()) {
@@ -215,7 +217,7 @@ func (w *watcher) changed(o *object.Object, deleted bool) {
 func (w *watcher) bookmarked(version string) {
 	w.group.cache.mu.Lock()
 	defer w.group.cache.unlock()
-	w.reached = version
+	w.reached, w.heard = version, time.Now()
 	w.group.progressed(w)
 }
 

@@ -14,6 +14,9 @@ func (o *Object) Size() int { return int(o.size) }
 // Whole is false for an outline.
 func (o *Object) Whole() bool { return !o.outline }
 
+// IsMetadata reports whether a whole object is from ParseMetadata.
+func (o *Object) IsMetadata() bool { return o.packed == "" }
+
 // LargeLabels reports whether the labels are too large for an outline, which then has none.
 func (o *Object) LargeLabels() bool { return o.largeLabels }
 

@@ -40,7 +40,7 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 		if v != &bare {
 			s.Revision, s.RollbackUntil, s.Deadline = previous.Revision, previous.RollbackUntil, t.deadline
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
-			s.FirstJudgedTime = t.firstJudged
+			s.FirstJudgedTime, s.SeenPasses = t.firstJudged, previous.SeenPasses
 			record(s, in, v)
 		}
 		if same(s, &in.Stored) {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,24 +10,27 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
-const (
-	maxPassedRevisions    = 50
-	maxWithdrawnRevisions = 10
-)
-
-// keepRevisions fills in what a status, whose state is decided, says of revisions.
+// keepRevisions fills in what a status, whose state and deadline are decided, says of revisions.
 func keepRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, now time.Time) {
-	next.Revision, next.RollbackUntil = v.Revision, v1alpha1.NewTime(v.RollbackUntil)
-	next.PassedRevisions, next.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
+	next.Revision, next.RollbackUntil, next.SeenPasses = v.Revision, v1alpha1.NewTime(v.RollbackUntil), v.SeenPasses
+	next.PassedRevisions, next.WithdrawnRevisions = slices.Clone(previous.PassedRevisions), previous.WithdrawnRevisions
+	rulesChanged := previous.Revision == v.Revision && previous.SpecHash != v.SpecHash
+	for i := range next.PassedRevisions {
+		r := &next.PassedRevisions[i]
+		r.WithdrawnEarlier = slices.Contains(v.WithdrawnEarlier, r.Revision)
+		r.RulesChanged = r.RulesChanged || rulesChanged && r.Revision == v.Revision
+	}
 	for _, revision := range v.Rejected {
-		withdraw(next, revision)
+		reject(next, revision)
 	}
 	switch {
 	case v.Revision == "", slices.Contains(v.Rejected, v.Revision):
-	case next.State == v1alpha1.Closed && v.Disproved:
+	case next.State == v1alpha1.Closed && (v.Failed || v.Override == "" && exceeded(next.Deadline, now)):
 		withdraw(next, v.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:
-		pass(next, v1alpha1.PassedRevision{Revision: v.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Override != ""})
+		pass(next, v1alpha1.PassedRevision{
+			Revision: v.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Override != "", AllRevisions: v.AllRevisions,
+		})
 	}
 }
 
@@ -34,39 +38,59 @@ func indexOf(list []v1alpha1.PassedRevision, revision string) int {
 	return slices.IndexFunc(list, func(r v1alpha1.PassedRevision) bool { return r.Revision == revision })
 }
 
-// pass and withdraw leave the lists that they find as they are: the stored status has them too.
-
+// pass changes the list of passed revisions in place.
 func pass(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
-	list, place := slices.Clone(s.PassedRevisions), 0
+	list, place := s.PassedRevisions, 0
 	if at := indexOf(list, entry.Revision); at >= 0 {
-		if !entry.Overridden || list[at].Overridden {
-			list[at].Overridden, list[at].ClassName = entry.Overridden, entry.ClassName
+		if old := &list[at]; !entry.Overridden || old.Overridden {
+			old.Overridden, old.ClassName = entry.Overridden, entry.ClassName
+			old.AllRevisions, old.RulesChanged = old.AllRevisions && entry.AllRevisions, false
 		}
-		s.PassedRevisions = list
 		return
 	}
+	if len(list) >= v1alpha1.MaxPassedRevisions {
+		last := len(list) - 1
+		// So that an override for all revisions cannot push out those that have passed.
+		for i, r := range list {
+			if r.AllRevisions {
+				last = i
+			}
+		}
+		list = slices.Delete(list, last, last+1)
+	}
 	if at := indexOf(s.WithdrawnRevisions, entry.Revision); at >= 0 {
-		entry.Time = s.WithdrawnRevisions[at].Time
+		entry.Time = cmp.Or(s.WithdrawnRevisions[at].Time, entry.Time)
 		s.WithdrawnRevisions = slices.Delete(slices.Clone(s.WithdrawnRevisions), at, at+1)
-		for place < min(len(list), maxPassedRevisions-1) && list[place].Time.Get().After(entry.Time.Get()) {
+		for place < len(list) && list[place].Time.Get().After(entry.Time.Get()) {
 			place++
 		}
 	}
-	list = slices.Insert(list, place, entry)
-	s.PassedRevisions = list[:min(len(list), maxPassedRevisions)]
+	s.PassedRevisions = slices.Insert(list, place, entry)
 }
 
+// withdraw and reject leave the lists that they find as they are: the stored status has them too.
 func withdraw(s *v1alpha1.GateStatus, revision string) {
-	at := indexOf(s.PassedRevisions, revision)
-	if at < 0 {
-		return
+	if at := indexOf(s.PassedRevisions, revision); at >= 0 {
+		addWithdrawn(s, s.PassedRevisions[at])
+		s.PassedRevisions = slices.Delete(slices.Clone(s.PassedRevisions), at, at+1)
 	}
-	s.WithdrawnRevisions = slices.Concat(s.PassedRevisions[at:at+1], s.WithdrawnRevisions[:min(len(s.WithdrawnRevisions), maxWithdrawnRevisions-1)])
-	s.PassedRevisions = slices.Delete(slices.Clone(s.PassedRevisions), at, at+1)
+}
+
+// reject also withdraws a revision that may have dropped off the list, since a later gate may remember it.
+func reject(s *v1alpha1.GateStatus, revision string) {
+	withdraw(s, revision)
+	if revision != "" && s.MayHaveForgotten() && indexOf(s.WithdrawnRevisions, revision) < 0 {
+		addWithdrawn(s, v1alpha1.PassedRevision{Revision: revision})
+	}
+}
+
+func addWithdrawn(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
+	s.WithdrawnRevisions = append([]v1alpha1.PassedRevision{entry}, s.WithdrawnRevisions[:min(len(s.WithdrawnRevisions), v1alpha1.MaxWithdrawnRevisions-1)]...)
 }
 
 func samePassed(a, b *v1alpha1.GateStatus) bool {
 	return slices.EqualFunc(a.PassedRevisions, b.PassedRevisions, func(a, b v1alpha1.PassedRevision) bool {
-		return a.Revision == b.Revision && a.Overridden == b.Overridden && a.ClassName == b.ClassName
+		a.Time = b.Time
+		return a == b
 	})
 }

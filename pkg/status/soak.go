@@ -32,13 +32,13 @@ func storedSoak(s *v1alpha1.Soak) *soak {
 	return &soak{observed: observed}
 }
 
-// tick counts the time up to an evaluation, which has waited for a worker that long.
-func (s *soak) tick(now time.Time, waited time.Duration) {
+// tick counts the time up to an evaluation.
+func (s *soak) tick(in Input) {
 	if s == nil || !s.running {
 		return
 	}
-	late := max(0, now.Sub(s.due))
-	if late <= waited+overslept {
+	now, late := in.Now, max(0, in.Now.Sub(s.due))
+	if late <= in.Waited+overslept && !in.PausedUntil.After(s.since) {
 		s.observed += max(0, now.Sub(s.since)-late)
 	}
 	s.since, s.due = now, later(s.due, now)
@@ -58,7 +58,7 @@ func (t *Tracker) timeSoak(in Input, v *evaluator.Verdict, calling bool, step *S
 		t.soak = &soak{}
 	}
 	s := t.soak
-	s.running = v.Hold == evaluator.NotHeld && !v.FailureUnseen && (v.Result == truth.True || s.running && calling && !v.Excused)
+	s.running = v.Hold == evaluator.NotHeld && (v.Result == truth.True || s.running && calling && !v.Excused)
 	s.since, s.due = in.Now, in.Now
 	if size := soakStep(v.Soak); s.running && s.observed < v.Soak {
 		s.due = in.Now.Add(min(size-s.observed%size, v.Soak-s.observed))

@@ -32,6 +32,8 @@ type Input struct {
 	Connected time.Time
 	// Waited is how long this evaluation was due before it began.
 	Waited time.Duration
+	// PausedUntil is when the process last went on after standing still, or zero.
+	PausedUntil time.Time
 }
 
 // Step is what to do after an evaluation.
@@ -59,10 +61,11 @@ type Tracker struct {
 	unstored *memory
 	damping
 
-	// These are nil unless the spec needs them. disproved is a revision that has failed, and whose removal is not stored yet.
+	// These are nil unless the spec needs them.
 	soak                  *soak
 	deadline, firstJudged *v1alpha1.Time
-	disproved             *string
+	// withdrawing are the revisions whose withdrawal is not stored yet.
+	withdrawing []string
 }
 
 type hold struct {
@@ -105,11 +108,11 @@ func (t *Tracker) Prepare(p *evaluator.Program, in Input) evaluator.Input {
 			t.soak = storedSoak(in.Stored.Soak)
 		}
 	}
-	t.soak.tick(in.Now, in.Waited)
+	t.soak.tick(in)
 	if t.hold != nil && t.hold.loading {
 		t.hold.excused += in.Waited
 	}
-	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
+	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, PausedUntil: in.PausedUntil, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
 }
 
 // previous is the stored status, with what has been decided since but not written.
@@ -128,8 +131,8 @@ func (t *Tracker) previous(stored v1alpha1.GateStatus) v1alpha1.GateStatus {
 	} else if stored.Soak == nil {
 		stored.Soak = &v1alpha1.Soak{}
 	}
-	if t.disproved != nil {
-		withdraw(&stored, *t.disproved)
+	for _, revision := range t.withdrawing {
+		withdraw(&stored, revision)
 	}
 	return stored
 }
@@ -168,8 +171,10 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 		next.Deadline, next.FirstJudgedTime = t.deadline, t.firstJudged
 	}
 	keepRevisions(&next, &previous, v, in.Now)
-	if v.Disproved && len(next.PassedRevisions) < len(previous.PassedRevisions) {
-		t.disproved = new(v.Revision)
+	for _, r := range next.WithdrawnRevisions {
+		if indexOf(previous.PassedRevisions, r.Revision) >= 0 {
+			t.withdrawing = append(t.withdrawing, r.Revision)
+		}
 	}
 	describe(&next, in, v, t.hold.began())
 	record(&next, in, v)
@@ -185,7 +190,7 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 	t.writing = classify(in.Stored, next)
 	switch allowed := t.allowed(); {
 	case t.writing == unchanged:
-		t.interrupted, t.disproved = false, nil
+		t.interrupted, t.withdrawing = false, nil
 		step.Why = "no write: the status is unchanged"
 	case (quiet || calling && t.writing != urgent) && !moved(in.Stored, next):
 		step.Why = "no write: the full verdict will follow, and would only reword this one"
@@ -217,7 +222,7 @@ func sameGrace(a, b v1alpha1.GracePeriod) bool {
 
 // Written notes that the last step's status is stored.
 func (t *Tracker) Written(now time.Time) {
-	t.interrupted, t.unstored, t.disproved = false, nil, nil
+	t.interrupted, t.unstored, t.withdrawing = false, nil, nil
 	t.pace(now)
 }
 
@@ -270,7 +275,7 @@ func (t *Tracker) timeBacklog(in Input, v *evaluator.Verdict) bool {
 // mayWait reports whether the stored status can stand until the missing evidence comes.
 func (t *Tracker) mayWait(in Input, v *evaluator.Verdict) bool {
 	reason := reasonOf(in.Stored)
-	withdraws := t.disproved != nil || v.Disproved && !t.wasOpen(in, v) && indexOf(in.Stored.PassedRevisions, v.Revision) >= 0 ||
+	withdraws := t.withdrawing != nil || v.Failed && !t.wasOpen(in, v) && indexOf(in.Stored.PassedRevisions, v.Revision) >= 0 ||
 		slices.ContainsFunc(v.Rejected, func(revision string) bool { return indexOf(in.Stored.PassedRevisions, revision) >= 0 })
 	return !t.interrupted && !withdraws && reason != v1alpha1.ReasonOverridden && reason != v1alpha1.ReasonRollback && !t.owesFailure(in)
 }

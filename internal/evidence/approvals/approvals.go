@@ -151,13 +151,14 @@ func unread(health informers.Health) evaluator.Approvals {
 	return evaluator.Approvals{Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Resource.Kind})}
 }
 
-// Confirm keeps a new owner from opening a gate that the last one saw rejected, or without its policy.
+// Confirm keeps a gate from opening on watches that have yet to see a rejection, or that the policy has gone.
 func (b *binding) Confirm(in *evaluator.Input) bool {
 	// With a problem the gate does not open, and a latch or a call needs no approval.
-	if !evidence.JustTakenOver(in, b.ownedSince) || cmp.Or(in.Approvals.Problem, in.Approvals.Policy.Problem) != nil {
+	if cmp.Or(in.Approvals.Problem, in.Approvals.Policy.Problem) != nil {
 		return true
 	}
-	decisions, policy := b.book.view.Refresh(b.ownedSince, in.Now), b.policy.Refresh(b.ownedSince, in.Now)
+	since := evidence.InDoubtUntil(in, b.ownedSince)
+	decisions, policy := b.book.view.Refresh(since, in.Now), b.policy.Refresh(since, in.Now)
 	return decisions && policy
 }
 

@@ -121,7 +121,9 @@ func TestWhatAnApprovalBearsOn(t *testing.T) {
 		{gate, "mine", "v3", true}, {gate, "mine", "v2", true}, {gate, "mine", "v1", true}, {fixture.Object(`{metadata: {uid: mine}}`), "mine", "", true},
 		{gate, "mine", "v0", false}, {gate, "mine", "", false}, {gate, "earlier", "v3", false}, {nil, "mine", "v3", false},
 	} {
-		spec := &v1alpha1.GateApprovalSpec{Gate: v1alpha1.GateRef{UID: c.uid}, Revision: v1alpha1.Revision(c.revision)}
+		spec := &v1alpha1.GateApprovalSpec{Gate: v1alpha1.GateRef{UID: c.uid}, Revision: v1alpha1.Revision(c.revision), Decision: v1alpha1.Approved}
 		fixture.Equal(t, c.uid+" "+c.revision, bearsOn(spec, c.gate), c.want)
+		spec.Decision = v1alpha1.Rejected
+		fixture.Equal(t, c.uid+" "+c.revision+", rejected", bearsOn(spec, c.gate), c.gate != nil && c.uid == "mine")
 	}
 }

@@ -86,7 +86,7 @@ func (s *Sweeper) sweep(ctx context.Context, namespace string) error {
 	return errors.Join(err, failure)
 }
 
-// bearsOn takes a gate that may be nil. A withdrawn revision counts, since it may be its rejection that keeps it out.
+// bearsOn takes a gate that may be nil. A rejection stands for as long as its gate does.
 func bearsOn(a *v1alpha1.GateApprovalSpec, gate *object.Object) bool {
 	if gate == nil {
 		return false
@@ -94,5 +94,6 @@ func bearsOn(a *v1alpha1.GateApprovalSpec, gate *object.Object) bool {
 	content := gjson.Parse(gate.JSON())
 	revisions := slices.Concat(
 		[]gjson.Result{content.Get("spec.revision")}, content.Get("status.passedRevisions.#.revision").Array(), content.Get("status.withdrawnRevisions.#.revision").Array())
-	return content.Get("metadata.uid").Str == a.Gate.UID && slices.ContainsFunc(revisions, func(r gjson.Result) bool { return r.Str == string(a.Revision) })
+	return content.Get("metadata.uid").Str == a.Gate.UID &&
+		(a.Decision != v1alpha1.Approved || slices.ContainsFunc(revisions, func(r gjson.Result) bool { return r.Str == string(a.Revision) }))
 }

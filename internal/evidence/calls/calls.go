@@ -93,6 +93,9 @@ func (c *chain) Read(in *evaluator.Input, woke []evidence.Cause) {
 		c.again = c.again || slices.ContainsFunc(woke, func(cause evidence.Cause) bool { return cause != responded })
 		c.collect(in.Now)
 	}
+	if c.flight == nil && c.started.Before(in.PausedUntil) {
+		c.exchanges = nil // they may be as old as the pause was long
+	}
 	in.Exchanges = c.exchanges
 	if c.held != "" && (c.flight == nil || c.flight.request.Name != c.held || !c.flight.connected.Load()) {
 		in.Unsent = &evaluator.Problem{Hold: evaluator.Failing, Message: "call " + c.held + " cannot be sent: " + c.whyHeld}

@@ -165,9 +165,9 @@ func (f *follower) Read() (*evaluator.Class, *evaluator.Problem) {
 	return f.source.compile(o), problem
 }
 
-// Confirm keeps a new owner from opening a gate by rules that the last one knew to be replaced.
+// Confirm keeps a gate from opening by rules that have been replaced. With a class that is out of sight, it does not open anyway.
 func (f *follower) Confirm(in *evaluator.Input, ownedSince time.Time) bool {
-	return !evidence.JustTakenOver(in, ownedSince) || f.source.view.Refresh(ownedSince, in.Now)
+	return in.ClassUnseen != nil || f.source.view.Refresh(evidence.InDoubtUntil(in, ownedSince), in.Now)
 }
 
 func (f *follower) Release() {

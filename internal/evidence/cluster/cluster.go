@@ -49,10 +49,15 @@ func (s *Source) objectChanged(kind schema.GroupVersionKind, before, after *obje
 	}
 	key := cmp.Or(after, before).Key()
 	cause := evidence.Cause{What: kind.Kind + " " + key.String() + " changed", ChangedAt: time.Now()}
+	change := &evaluator.Change{Before: before, After: after}
 	for _, gate := range affected {
-		if isItself := gate.Key() == key && kind == v1alpha1.KindFor(key.Namespace); !isItself {
-			gate.Wake(cause)
+		if isItself := gate.Key() == key && kind == v1alpha1.KindFor(key.Namespace); isItself {
+			continue
 		}
+		if l, keepsChanges := gate.(*logged); keepsChanges {
+			l.add(change)
+		}
+		gate.Wake(cause)
 	}
 }
 
@@ -70,6 +75,8 @@ type binding struct {
 	program    *evaluator.Program
 	ownedSince time.Time
 	targets    []Lookup
+	// changes is nil unless the program consolidates.
+	changes *changeLog
 }
 
 // Bind implements evidence.Source.
@@ -78,13 +85,21 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 	if len(reads) == 0 {
 		return nil
 	}
-	return &binding{s, needs.Gate, needs.Program, needs.OwnedSince, make([]Lookup, len(reads))}
+	b := &binding{source: s, gate: needs.Gate, program: needs.Program, ownedSince: needs.OwnedSince, targets: make([]Lookup, len(reads))}
+	if needs.Program.Consolidates() {
+		b.changes = &changeLog{}
+		for i, read := range reads {
+			b.targets[i].logged = &logged{needs.Gate, b.changes, i, needsOnlyMetadata(read)}
+		}
+	}
+	return b
 }
 
 func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
 	for i, read := range b.program.Reads(b.gate.Key().Namespace)[:len(b.targets)] {
 		in.Selections[i] = b.source.read(&b.targets[i], b.gate, read, i)
 	}
+	in.Changes = b.changes.take() // last, so that it has all that came before the objects
 }
 
 // Get reads one object, by name, for another kind of evidence. The gate is woken when that changes.
@@ -127,21 +142,26 @@ func (l *Lookup) objects(read evaluator.Read) ([]*object.Object, informers.Healt
 	return []*object.Object{o}, health
 }
 
-// Confirm keeps a new owner from reopening or latching a gate on a watch that it had for other shards, and that has
-// yet to see why the last owner closed it.
+// Confirm keeps a gate from opening on a watch that has yet to see why its last owner closed it, or what came during a pause.
 func (b *binding) Confirm(in *evaluator.Input) bool {
-	if !evidence.JustTakenOver(in, b.ownedSince) {
-		return true
-	}
 	all := true
 	for i := range b.targets {
-		t := &b.targets[i]
-		// Gates come on the very watch that brought the last owner's write.
-		if in.Selections[i].Problem == nil && !v1alpha1.IsGate(t.view.Query().Resource.Kind.GroupKind()) {
-			all = t.view.Refresh(b.ownedSince, in.Now) && all
+		if in.Selections[i].Problem != nil {
+			continue
 		}
+		view, since := b.targets[i].view, evidence.InDoubtUntil(in, b.ownedSince)
+		if b.isOwnWatch(view.Query()) {
+			since = in.PausedUntil // it has brought the last owner's write
+		}
+		all = view.Refresh(since, in.Now) && all
 	}
 	return all
+}
+
+// isOwnWatch reports whether a query is served by the watch that the gate itself comes on.
+func (b *binding) isOwnWatch(q informers.Query) bool {
+	namespace := b.gate.Key().Namespace
+	return q.Resource.Kind == v1alpha1.KindFor(namespace) && (len(b.source.Namespaces) == 0 || q.Namespace == namespace)
 }
 
 func (b *binding) Follow(*evaluator.Verdict, time.Time, bool) evidence.Next { return evidence.Next{} }

@@ -22,6 +22,8 @@ type Lookup struct {
 	namespace string // of the entry
 	pass      access.Pass
 	kind      *informers.Kind
+	// logged, if set, goes into the index in the place of the gate.
+	logged *logged
 	share
 }
 
@@ -64,9 +66,12 @@ func (s *Source) query(l *Lookup, gate evidence.Gate, read evaluator.Read) (info
 		return informers.Query{}, &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: "the target is outside the controller's --namespaces"}
 	}
 	s.depend(l, gate, read, namespace)
-	// Gates are cached whole anyway.
-	metadataOnly := read.Depth == evaluator.Existence && !v1alpha1.IsGate(read.Kind.GroupKind())
-	return informers.Query{Resource: resource, Namespace: namespace, MetadataOnly: metadataOnly}, nil
+	return informers.Query{Resource: resource, Namespace: namespace, MetadataOnly: needsOnlyMetadata(read)}, nil
+}
+
+// needsOnlyMetadata is false for gates, which are cached whole anyway.
+func needsOnlyMetadata(read evaluator.Read) bool {
+	return read.Depth == evaluator.Existence && !v1alpha1.IsGate(read.Kind.GroupKind())
 }
 
 // depend keeps the lookup's index entry on a namespace.
@@ -77,6 +82,9 @@ func (s *Source) depend(l *Lookup, gate evidence.Gate, read evaluator.Read, name
 	}
 	if read.Field != "" {
 		read.Selector = labels.Nothing() // a census reports the changes that matter
+	}
+	if l.logged != nil {
+		gate = l.logged
 	}
 	l.namespace = namespace
 	l.entry = s.index.Add(gate, index.Dependency{Kind: read.Kind, Namespace: namespace, Name: read.Name, Selector: read.Selector})

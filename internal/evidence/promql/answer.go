@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +25,8 @@ const (
 	maxSeries = 1000
 	maxBody   = 1 << 20
 	maxText   = 200
+	// statusCancelled is what Prometheus answers if a query is cut off, as when it shuts down.
+	statusCancelled = 499
 )
 
 // Outcome is how a query ended.
@@ -34,9 +36,9 @@ type Outcome string
 const (
 	// Answered means that the answer can be judged, though it may be empty.
 	Answered Outcome = "success"
-	// Unusable is the query's own fault, such as a syntax error, NaN or too many series.
+	// Unusable is the query's own fault, such as a syntax error or too many series.
 	Unusable Outcome = "unusable"
-	// Refused is the source's fault, and lasts: a wrong address or credential, or a partial result.
+	// Refused is the source's fault: a wrong address or credential, or a partial result.
 	Refused Outcome = "refused"
 	// Failed is the source's fault, and may pass: a timeout, a 5xx, a 429 or no connection.
 	Failed Outcome = "error"
@@ -66,7 +68,7 @@ func (e *endpoint) ask(ctx context.Context, send Send, caller, query string) rep
 		r = fault(Refused, "%s: %s", e.title(), result.Error)
 	case result.Error != "":
 		r = fault(Failed, "%s is not answering: %s", e.title(), result.Error)
-	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
+	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == statusCancelled:
 		r = fault(Failed, "%s is not answering: status %d", e.title(), status)
 	case result.Redirected: // and may have lost what says who is asking
 		r = fault(Refused, "%s redirects the query; its url must be the final one", e.title())
@@ -80,22 +82,41 @@ func (e *endpoint) ask(ctx context.Context, send Send, caller, query string) rep
 }
 
 func fault(outcome Outcome, format string, args ...any) reply {
-	problem := &evaluator.Problem{Message: fmt.Sprintf(format, args...)}
+	r := reply{Answer: evaluator.Answer{Problem: &evaluator.Problem{Message: fmt.Sprintf(format, args...)}}, outcome: outcome}
 	if outcome == Failed {
-		problem.Hold = evaluator.Failing
+		return held(r)
 	}
-	return reply{Answer: evaluator.Answer{Problem: problem}, outcome: outcome}
+	return r
+}
+
+// held is for a fault that may pass in a moment.
+func held(r reply) reply {
+	r.Problem.Hold = evaluator.Failing
+	return r
 }
 
 type envelope struct {
 	Status, ErrorType, Error string
-	Warnings                 []string
+	Warnings, Infos          []string
 	// IsPartial is how VictoriaMetrics marks one.
 	IsPartial bool
 	Data      struct {
 		ResultType string
 		Result     json.RawMessage
 	}
+}
+
+// leavesOut finds the infos that tell of samples which are not in the answer. Names come after a quote.
+var leavesOut = regexp.MustCompile(`^[^"]*(?i:ignor|omitt|exclud|dropp|skipp|incompatible)`)
+
+// whyPartial returns the first note that is more than advice. Before Prometheus 3, infos came among the warnings.
+func (e *envelope) whyPartial() (note string, isPartial bool) {
+	for i, note := range slices.Concat(e.Warnings, e.Infos) {
+		if isInfo := i >= len(e.Warnings) || strings.HasPrefix(note, "PromQL info:"); !isInfo || leavesOut.MatchString(note) {
+			return note, true
+		}
+	}
+	return "", e.IsPartial
 }
 
 // read quotes only what is said of the query itself. Other errors, and warnings, may have the addresses of stores.
@@ -105,19 +126,21 @@ func (e *endpoint) read(status int, body string) reply {
 	switch {
 	case err == nil && got.ErrorType == "bad_data":
 		return fault(Unusable, "the query is refused: %s", value.Line(got.Error, maxText))
-	case status == http.StatusUnprocessableEntity, status == http.StatusBadRequest:
+	case status == http.StatusUnprocessableEntity: // also when a store behind the source is away
+		return held(fault(Unusable, "the query has failed with status %d", status))
+	case status == http.StatusBadRequest:
 		return fault(Unusable, "the query is refused with status %d", status)
 	case status != http.StatusOK:
 		return fault(Refused, "%s refuses the query with status %d", e.title(), status)
 	case err != nil || got.Status != "success" || got.Data.Result == nil:
 		return fault(Refused, "%s does not answer as Prometheus does", e.title())
 	}
-	warnings := slices.DeleteFunc(got.Warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL info:") })
-	switch {
-	case len(warnings) > 0 && strings.HasPrefix(warnings[0], "PromQL warning:"):
-		return fault(Unusable, "the answer is partial, with the warning %q", value.Clip(warnings[0], maxText))
-	case len(warnings) > 0 || got.IsPartial:
-		return fault(Refused, "the answer is partial: %s gave it with a warning", e.title())
+	switch note, isPartial := got.whyPartial(); {
+	case !isPartial:
+	case strings.HasPrefix(note, "PromQL "), strings.HasSuffix(note, " annotations omitted"):
+		return held(fault(Unusable, "the answer is partial, with the note %q", value.Clip(note, maxText)))
+	default:
+		return held(fault(Refused, "the answer is partial: %s gave it with a warning", e.title()))
 	}
 	samples, err := readSamples(got.Data.ResultType, got.Data.Result)
 	if err != nil {
@@ -167,45 +190,26 @@ func readSamples(resultType string, result json.RawMessage) ([]evaluator.Sample,
 	slices.SortFunc(samples, func(a, b evaluator.Sample) int {
 		return cmp.Or(cmp.Compare(a.Series, b.Series), cmp.Compare(a.Value, b.Value))
 	})
-	return samples, CheckNumbers(samples)
+	return samples, nil
 }
 
 func (s series) sample() (sample evaluator.Sample, err error) {
+	if len(s.Metric) > 0 {
+		sample.Series = value.Line(s.Metric.String(), maxText)
+	}
 	var number string
 	switch {
 	case s.Histogram != nil:
-		return sample, errors.New("is a histogram; reduce it with a function such as histogram_quantile")
+		sample.Histogram = true
+		return sample, nil
 	case len(s.Value) != 2 || json.Unmarshal(s.Value[1], &number) != nil:
 		return sample, errMalformed
-	case len(s.Metric) > 0:
-		sample.Series = value.Line(s.Metric.String(), maxText)
 	}
 	sample.Value, err = strconv.ParseFloat(number, 64)
 	if err != nil {
 		return sample, errMalformed
 	}
 	return sample, nil
-}
-
-// CheckNumbers refuses NaN. Its error completes a sentence about the answer.
-func CheckNumbers(samples []evaluator.Sample) error {
-	for _, s := range samples {
-		if math.IsNaN(s.Value) {
-			return errors.New(strings.TrimSuffix("is NaN for "+s.Series, " for "))
-		}
-	}
-	return nil
-}
-
-// believeEmpty is what an empty answer comes to, given the heartbeat's.
-func believeEmpty(heartbeat evaluator.Answer) evaluator.Answer {
-	switch {
-	case heartbeat.Problem != nil:
-		return evaluator.Answer{Problem: &evaluator.Problem{Hold: heartbeat.Problem.Hold, Message: "the answer is empty, and there is no heartbeat: " + heartbeat.Problem.Message}}
-	case len(heartbeat.Samples) == 0:
-		return evaluator.Answer{Problem: &evaluator.Problem{Message: "the answer is empty, and so is the source's heartbeat: is anything being scraped?"}}
-	}
-	return evaluator.Answer{}
 }
 
 // Direct returns a function that asks the API at a URL, and waits for each answer.
@@ -219,7 +223,7 @@ func Direct(send Send, address string) (func(context.Context, evaluator.Query) e
 		named.name = q.Source
 		got := named.ask(ctx, send, "", q.Text).Answer
 		if got.Problem == nil && len(got.Samples) == 0 && q.JudgesEmpty {
-			return believeEmpty(named.ask(ctx, send, "", e.heartbeat).Answer)
+			return believeEmpty(named.ask(ctx, send, "", e.heartbeatFor(q.Text)).Answer)
 		}
 		return got
 	}, nil

@@ -36,31 +36,35 @@ func TestAnswers(t *testing.T) {
 		outcome  Outcome
 		want     string
 	}{
-		"series are sorted": {ok(vector("0.5", "+Inf")), Answered, `[{{n="1"} +Inf} {{n="2"} 0.5}]`},
-		"a scalar":          {ok(success("scalar", `[1,"3"]`, "")), Answered, "[{ 3}]"},
-		"empty":             {ok(vector()), Answered, "[]"},
-		"an info":           {ok(success("vector", "[]", `,"warnings":["PromQL info: x"],"infos":["y"]`)), Answered, "[]"},
-		"NaN among others":  {ok(vector("0", "NaN")), Unusable, `is NaN for {n="1"}`},
-		"a scalar NaN":      {ok(success("scalar", `[1,"NaN"]`, "")), Unusable, "is NaN"},
-		"a range":           {ok(success("matrix", "[]", "")), Unusable, "is a range"},
-		"a string":          {ok(success("string", `[1,"0"]`, "")), Unusable, "is a string"},
-		"a histogram":       {ok(success("vector", `[{"metric":{},"histogram":[1,{}]}]`, "")), Unusable, "is a histogram"},
-		"no value":          {ok(success("vector", `[{"metric":{}}]`, "")), Unusable, "is malformed"},
-		"too many series":   {ok(vector(strings.Split(strings.Repeat("0,", maxSeries)+"0", ",")...)), Unusable, "too many series"},
-		"a huge body":       {evaluator.Response{Status: 200, Truncated: true}, Unusable, "larger than 1 MiB"},
-		"a store's warning": {ok(success("vector", "[]", `,"warnings":["PromQL info: x","store canary is down"]`)), Refused, "is partial"},
-		"PromQL's warning":  {ok(success("vector", "[]", `,"warnings":["PromQL warning: a mix"]`)), Unusable, "a mix"},
-		"marked partial":    {ok(success("vector", "[]", `,"isPartial":true`)), Refused, "is partial"},
-		"no result":         {ok(`{"status":"success","data":{"resultType":"vector"}}`), Refused, "does not answer as Prometheus does"},
-		"a login page":      {ok("<html>canary"), Refused, "does not answer as Prometheus does"},
-		"a redirect":        {evaluator.Response{Status: 200, Body: vector(), Redirected: true}, Refused, "redirects"},
-		"a syntax error":    {evaluator.Response{Status: 400, Body: `{"status":"error","errorType":"bad_data","error":"1:3: parse\nerror"}`}, Unusable, "1:3: parse error"},
-		"a 422":             {evaluator.Response{Status: 422, Body: `{"status":"error","errorType":"execution","error":"canary"}`}, Unusable, "status 422"},
-		"a 401":             {evaluator.Response{Status: 401, Body: "canary"}, Refused, "status 401"},
-		"a refused address": {evaluator.Response{Error: "not allowed", Refused: true}, Refused, "not allowed"},
-		"a 429":             {evaluator.Response{Status: 429}, Failed, "status 429"},
-		"a 503":             {evaluator.Response{Status: 503, Body: vector("0")}, Failed, "status 503"},
-		"a timeout":         {evaluator.Response{Error: "timed out"}, Failed, "timed out"},
+		"series are sorted":  {ok(vector("0.5", "+Inf")), Answered, `[{{n="1"} +Inf false} {{n="2"} 0.5 false}]`},
+		"a scalar":           {ok(success("scalar", `[1,"3"]`, "")), Answered, "[{ 3 false}]"},
+		"empty":              {ok(vector()), Answered, "[]"},
+		"an info":            {ok(success("vector", "[]", `,"warnings":["PromQL info: x"],"infos":["y"]`)), Answered, "[]"},
+		"advice":             {ok(success("vector", "[]", `,"infos":["PromQL info: metric might not be a counter, name does not end in _total/_sum/_count/_bucket: \"ignored\" (1:6)"]`)), Answered, "[]"},
+		"NaN among others":   {ok(vector("0", "NaN")), Answered, `[{{n="1"} NaN false} {{n="2"} 0 false}]`},
+		"a scalar NaN":       {ok(success("scalar", `[1,"NaN"]`, "")), Answered, "NaN"},
+		"ignored samples":    {ok(success("vector", "[]", `,"infos":["PromQL info: ignored histogram in max aggregation (1:5)"]`)), Unusable, "is partial"},
+		"among the warnings": {ok(success("vector", "[]", `,"warnings":["PromQL info: incompatible sample types encountered for binary operator \">\": histogram > float"]`)), Unusable, "is partial"},
+		"infos left out":     {ok(success("vector", "[]", `,"infos":["3 more info annotations omitted"]`)), Unusable, "is partial"},
+		"a range":            {ok(success("matrix", "[]", "")), Unusable, "is a range"},
+		"a string":           {ok(success("string", `[1,"0"]`, "")), Unusable, "is a string"},
+		"a histogram":        {ok(success("vector", `[{"metric":{},"histogram":[1,{}]}]`, "")), Answered, "[{ 0 true}]"},
+		"no value":           {ok(success("vector", `[{"metric":{}}]`, "")), Unusable, "is malformed"},
+		"too many series":    {ok(vector(strings.Split(strings.Repeat("0,", maxSeries)+"0", ",")...)), Unusable, "too many series"},
+		"a huge body":        {evaluator.Response{Status: 200, Truncated: true}, Unusable, "larger than 1 MiB"},
+		"a store's warning":  {ok(success("vector", "[]", `,"warnings":["PromQL info: x","store canary is down"]`)), Refused, "is partial"},
+		"PromQL's warning":   {ok(success("vector", "[]", `,"warnings":["PromQL warning: a mix"]`)), Unusable, "a mix"},
+		"marked partial":     {ok(success("vector", "[]", `,"isPartial":true`)), Refused, "is partial"},
+		"no result":          {ok(`{"status":"success","data":{"resultType":"vector"}}`), Refused, "does not answer as Prometheus does"},
+		"a login page":       {ok("<html>canary"), Refused, "does not answer as Prometheus does"},
+		"a redirect":         {evaluator.Response{Status: 200, Body: vector(), Redirected: true}, Refused, "redirects"},
+		"a syntax error":     {evaluator.Response{Status: 400, Body: `{"status":"error","errorType":"bad_data","error":"1:3: parse\nerror"}`}, Unusable, "1:3: parse error"},
+		"a 422":              {evaluator.Response{Status: 422, Body: `{"status":"error","errorType":"execution","error":"canary"}`}, Unusable, "status 422"},
+		"a 401":              {evaluator.Response{Status: 401, Body: "canary"}, Refused, "status 401"},
+		"a refused address":  {evaluator.Response{Error: "not allowed", Refused: true}, Refused, "not allowed"},
+		"a 429":              {evaluator.Response{Status: 429}, Failed, "status 429"},
+		"a 503":              {evaluator.Response{Status: 503, Body: vector("0")}, Failed, "status 503"},
+		"a timeout":          {evaluator.Response{Error: "timed out"}, Failed, "timed out"},
 	} {
 		e, _ := compileSpec(t, `url: "http://p.test"`)
 		r := e.ask(t.Context(), func(context.Context, outbound.Caller, *evaluator.Request) outbound.Result {
@@ -70,7 +74,7 @@ func TestAnswers(t *testing.T) {
 		if r.Problem != nil {
 			got, held = r.Problem.Message, r.Problem.Hold != evaluator.NotHeld
 		}
-		if r.outcome != c.outcome || held != (c.outcome == Failed) || (r.Problem == nil) != (c.outcome == Answered) || !strings.Contains(got, c.want) || strings.Contains(got, "canary") {
+		if r.outcome != c.outcome || held != (c.outcome == Failed || c.want == "is partial" || c.want == "a mix" || c.response.Status == 422) || (r.Problem == nil) != (c.outcome == Answered) || !strings.Contains(got, c.want) || strings.Contains(got, "canary") {
 			t.Errorf("%s: got %s (held: %t): %s", name, r.outcome, held, got)
 		}
 	}

@@ -26,7 +26,6 @@ import (
 )
 
 const (
-	defaultHeartbeat = "count(up == 1)"
 	// longestURL is well within what proxies take. A longer query goes by POST, which reuses no connection.
 	longestURL = 4000
 	// templateCost is the budget for all of an endpoint's templates.
@@ -43,7 +42,8 @@ type endpoint struct {
 	fixed           evaluator.Request
 	headers, params map[string]*template.Template
 	readsNamespace  bool
-	heartbeat       string
+	// heartbeat is empty for the default.
+	heartbeat string
 }
 
 func (e *endpoint) title() string { return "PrometheusSource " + e.name }
@@ -119,7 +119,7 @@ func (e *endpoint) compile(spec *v1alpha1.PrometheusSourceSpec) error {
 	case spec.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(spec.CABundle)):
 		return errors.New("spec.caBundle: holds no PEM certificate")
 	}
-	e.heartbeat = cmp.Or(spec.Heartbeat, defaultHeartbeat)
+	e.heartbeat = spec.Heartbeat
 	e.fixed = evaluator.Request{Method: http.MethodGet, URL: base.JoinPath("api/v1/query"), CABundle: spec.CABundle, Timeout: timeout, MaxBodyBytes: maxBody}
 	if spec.TokenFrom != nil {
 		e.fixed.TokenFrom = &spec.TokenFrom.SecretKeyRef

@@ -1,6 +1,7 @@
 package promql
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"maps"
@@ -255,7 +256,9 @@ func sameAnswer(a, b evaluator.Answer) bool {
 	if a.Problem != nil && b.Problem != nil {
 		return *a.Problem == *b.Problem
 	}
-	return a.Problem == b.Problem && slices.Equal(a.Samples, b.Samples)
+	return a.Problem == b.Problem && slices.EqualFunc(a.Samples, b.Samples, func(a, b evaluator.Sample) bool {
+		return a.Series == b.Series && a.Histogram == b.Histogram && cmp.Compare(a.Value, b.Value) == 0 // NaN too
+	})
 }
 
 // watchExpiry wakes each use once the answer is as old as its interval.

@@ -66,7 +66,7 @@ func (s *Source) Close() { s.flights.Wait() }
 type binding struct {
 	source *Source
 	gate   evidence.Gate
-	// since is when this version of the spec was first seen. No answer that was asked before counts.
+	// since is when this version of the spec was first seen, or a pause ended. No answer that was asked before counts.
 	since time.Time
 	permission
 	conditions []*condition
@@ -94,7 +94,9 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 
 // Read leaves the evaluator to ask, since only that can render the queries. Asking starts a poll, as reading
 // starts a watch.
-func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) { in.Answer = b.answer }
+func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
+	in.Answer, b.since = b.answer, later(b.since, in.PausedUntil)
+}
 
 func (b *binding) answer(q evaluator.Query) evaluator.Answer {
 	s, c := b.source, b.condition(q.Path)
@@ -120,7 +122,7 @@ func (b *binding) answer(q evaluator.Query) evaluator.Answer {
 		return evaluator.Answer{Problem: &evaluator.Problem{Message: s.Budget.Refusal}}
 	case got.Problem == nil && len(got.Samples) == 0 && q.JudgesEmpty:
 		// A heartbeat from before the answer went empty could be from before the scraping stopped.
-		key.query = to.heartbeat
+		key.query = to.heartbeatFor(q.Text)
 		return believeEmpty(s.get(&c.heartbeat, b.gate, key, q.Interval, later(got.emptySince, b.since)).Answer)
 	case got.Problem == nil:
 		s.leave(&c.heartbeat)
@@ -153,7 +155,7 @@ func (s *Source) stop(c *condition) {
 	s.leave(&c.heartbeat)
 }
 
-// Confirm has nothing to do: an answer is never older than its interval, nor than the spec.
+// Confirm has nothing to do: an answer is never older than its interval, nor than since.
 func (b *binding) Confirm(*evaluator.Input) bool { return true }
 
 func (b *binding) Follow(*evaluator.Verdict, time.Time, bool) evidence.Next { return evidence.Next{} }

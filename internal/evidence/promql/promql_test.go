@@ -244,6 +244,8 @@ func TestRetryAfterIsHeeded(t *testing.T) {
 	})
 }
 
+var defaultHeartbeat = new(endpoint).heartbeatFor("")
+
 func TestAnEmptyAnswerNeedsAHeartbeatFromAfterIt(t *testing.T) {
 	play(t, func(w *world) {
 		w.set("quiet")

@@ -13,6 +13,8 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
+const zeroTime = "0001-01-01T00:00:00Z"
+
 var errNoTime = errors.New("is not an RFC 3339 time")
 
 // Span is a stretch of time, with its start and without its end. A zero time leaves that side open.
@@ -67,6 +69,7 @@ func (t ageTest) run(env *Env) (truth.Value, string, string) {
 		expected = t.subject + " " + t.name + " " + operand.String()
 	}
 	if err := graver(foundErr, err); err != nil {
+		env.absent = isAbsence(foundErr) && t.operand.literal
 		return Failure(err), expected, "but " + err.Error()
 	}
 	age, err := v1alpha1.Duration(value.Clip(operand.Text, maxTyped)).Parse()
@@ -77,6 +80,7 @@ func (t ageTest) run(env *Env) (truth.Value, string, string) {
 	text, _ := found.(string)
 	since, err := readTime(text)
 	if err != nil {
+		env.absent = found == nil || found == "" || found == zeroTime
 		return truth.Unknown, expected, detail + ", which " + err.Error()
 	}
 	edge := since.Add(age)

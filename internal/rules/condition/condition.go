@@ -67,6 +67,9 @@ type Env struct {
 	Lasts Span
 	// Trace, if set, is told of every outcome.
 	Trace func(Outcome)
+
+	// absent is for the Outcome of the test under way.
+	absent bool
 }
 
 // Outcome is the result of one condition.
@@ -75,6 +78,8 @@ type Outcome struct {
 	Result truth.Value
 	// Detail says what was expected and what was found.
 	Detail string
+	// Absent means that the evidence was read, and has no such value.
+	Absent bool
 }
 
 func (o Outcome) String() string { return o.Path + ": " + o.Detail }
@@ -85,6 +90,11 @@ func Failure(err error) truth.Value {
 		return truth.Pending
 	}
 	return truth.Unknown
+}
+
+func isAbsence(err error) bool {
+	unknown, is := errors.AsType[value.Unknown](err)
+	return is && unknown.Absent || errors.Is(err, template.ErrMissing)
 }
 
 // test is a condition without its negate.
@@ -101,13 +111,14 @@ type compiled struct {
 
 func (c *compiled) check(env *Env) Outcome {
 	if err := env.Budget.Spend(5); err != nil {
-		return Outcome{c.path, truth.Unknown, err.Error()}
+		return Outcome{Path: c.path, Result: truth.Unknown, Detail: err.Error()}
 	}
+	env.absent = false
 	result, expected, found := c.test.run(env)
 	if c.negate {
 		result, expected = result.Not(), "not ("+expected+")"
 	}
-	outcome := Outcome{c.path, result, "expected " + expected + ", " + found}
+	outcome := Outcome{c.path, result, "expected " + expected + ", " + found, env.absent}
 	if query, is := c.test.(*queryTest); is && query.anySeries {
 		outcome.Detail = expected + ", " + found // nobody expects what fails a gate
 	}

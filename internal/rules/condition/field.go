@@ -34,6 +34,22 @@ type fieldTest struct {
 
 func (c Compiler) fieldTest(s *v1alpha1.Condition, at *field.Path) (test, error) {
 	t := &fieldTest{subject: value.Clip(s.Field, 200)}
+	compiled, err := c.comparison(t, s, at)
+	if err != nil {
+		return nil, err
+	}
+	if t.template != nil {
+		if err := t.checkSubject(s.Field); err != nil {
+			return nil, fmt.Errorf("%s: %w", at.Child("field"), err)
+		}
+	}
+	if s.Default != nil {
+		return compiled, CheckLiteral(string(*s.Default), at.Child("default"))
+	}
+	return compiled, nil
+}
+
+func (c Compiler) comparison(t *fieldTest, s *v1alpha1.Condition, at *field.Path) (test, error) {
 	choice, choiceErr := choose(&s.Comparison, at)
 	t.name, t.operator = choice.name, operators[choice.operator]
 	mayBeAbsent := s.Default != nil || t.operator.unary && choice.operator != "unique"
@@ -120,6 +136,9 @@ func whole(t *Text, env *Env) (template.Output, error) {
 func (t *fieldTest) find(env *Env) (any, error) {
 	if t.template != nil {
 		out, err := whole(t.template, env)
+		if err == nil && t.printsPath(out.Text) {
+			return nil, fmt.Errorf("what the field prints %w", errPathTemplate)
+		}
 		if out.Boolean && !strings.HasPrefix(t.name, "type") {
 			return out.Text == "true", err
 		}
@@ -151,6 +170,7 @@ func (t *fieldTest) run(env *Env) (truth.Value, string, string) {
 			err = Censor(err, private)
 		}
 	}
+	env.absent = err == nil && (isAbsence(foundErr) || foundErr == nil && found == nil)
 	if err := graver(foundErr, err); err != nil {
 		return Failure(err), expected, "but " + err.Error()
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,16 +19,9 @@ import (
 type Query struct {
 	Path, Source string
 	Interval     time.Duration
-	// JudgesEmpty means that an empty answer gives a result.
+	// JudgesEmpty means that an empty answer gives a result, or in failWhen lets the gate go on.
 	JudgesEmpty bool
 	InFailWhen  bool
-}
-
-// Sample is one series of an answer.
-type Sample struct {
-	// Series is its name and labels, fit for a message. A scalar has none.
-	Series string
-	Value  float64
 }
 
 // queryTest compares each series of a query's answer with an operand.
@@ -53,7 +44,7 @@ func (c Compiler) queryTest(s *v1alpha1.Condition, at *field.Path) (test, error)
 	if err := c.queryComparison(t, s, at); err != nil {
 		return nil, err
 	}
-	q := Query{Path: at.String(), Source: cmp.Or(s.PromQL.Source, "default"), JudgesEmpty: s.Default != nil || t.operand == nil, InFailWhen: c.AnySeries}
+	q := Query{Path: at.String(), Source: cmp.Or(s.PromQL.Source, "default"), JudgesEmpty: s.Default != nil || t.operand == nil || c.AnySeries, InFailWhen: c.AnySeries}
 	at = at.Child("promql")
 	var err error
 	q.Interval, err = cmp.Or(s.PromQL.Interval, "30s").Parse()
@@ -134,6 +125,10 @@ func (t *queryTest) run(env *Env) (truth.Value, string, string) {
 	err = graver(queryErr, err)
 	if err == nil {
 		result, found, err = t.judge(samples, match, env.Budget)
+		env.absent = isAbsence(err)
+		if private && err != nil && !errors.Is(err, errEmpty) {
+			err = errors.New("the answer has no usable value") // its labels may repeat the query's
+		}
 	}
 	if err != nil {
 		env.Measured(t.id, Failure(err), err.Error())
@@ -173,55 +168,4 @@ func (t *queryTest) expectation(env *Env) (string, matcher, error) {
 	}
 	match, err := t.operator.prepare(operand, floatType, env.Budget)
 	return expected, match, Censor(err, private)
-}
-
-// judge also gives the value that decides the result: of the first series against it, or else of the first.
-func (t *queryTest) judge(samples []Sample, match matcher, budget *value.Budget) (_ truth.Value, found string, _ error) {
-	passes := func(isTrue bool) bool { return (isTrue != t.operator.opposite) != t.negate }
-	switch {
-	case match == nil && len(samples) == 0:
-		return truth.Of(passes(false)), "no series", nil
-	case match == nil:
-		return truth.Of(passes(true)), samples[0].among(len(samples)), nil
-	case len(samples) == 0 && t.fallback == "":
-		return truth.Unknown, "", errors.New("the answer is empty")
-	case len(samples) == 0:
-		isTrue, err := match(t.fallback, budget)
-		return truth.Of(passes(isTrue)), "no series, so the default " + value.Quote(t.fallback), err
-	}
-	for _, sample := range samples {
-		isTrue, err := match(sample.decimal(), budget)
-		if err != nil {
-			return truth.Unknown, "", err
-		}
-		if passes(isTrue) == t.anySeries {
-			return truth.Of(t.anySeries), sample.among(len(samples)), nil
-		}
-	}
-	return truth.Of(!t.anySeries), samples[0].among(len(samples)), nil
-}
-
-// decimal is the shortest text for the value, so that 0.01 from Prometheus equals 0.01 in a spec.
-func (s Sample) decimal() string {
-	switch {
-	case math.IsInf(s.Value, +1):
-		return "1e999"
-	case math.IsInf(s.Value, -1):
-		return "-1e999"
-	}
-	return strconv.FormatFloat(s.Value, 'g', -1, 64)
-}
-
-func (s Sample) among(series int) string {
-	text := strconv.FormatFloat(s.Value, 'g', -1, 64)
-	if size := math.Abs(s.Value); size > 1e-9 && size < 1e15 {
-		text = strconv.FormatFloat(s.Value, 'f', -1, 64)
-	}
-	if s.Series != "" {
-		text += " for " + s.Series
-	}
-	if series > 1 {
-		text += fmt.Sprintf(" (one of %d series)", series)
-	}
-	return text
 }

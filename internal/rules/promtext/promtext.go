@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 const MaxLength = 8 << 10
 
 var numberOrDuration = regexp.MustCompile(`^(-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(\d+(ms|[smhdwy]))+)$`)
+
+var regexEscape = regexp.MustCompile(`(?s)\\(.)`)
 
 // escapeDigits is how many digits follow each character that starts a numeric escape.
 var escapeDigits = map[byte]int{'x': 2, 'u': 4, 'U': 8, '0': 2, '1': 2, '2': 2, '3': 2}
@@ -72,36 +75,66 @@ func (b *Builder) follow(c byte) {
 	}
 }
 
-func (b *Builder) escape(printed string) (string, error) {
+func (b *Builder) escape(printed string) (_ string, err error) {
 	sofar := b.text.String()
-	content, inRegex := sofar[b.start:], b.within == '"' && b.regex
-	if b.escaped || b.digits > 0 || inRegex && endsInRegexEscape(content) {
-		return "", errors.New("it prints a value in the middle of an escape sequence")
-	}
-	if b.within != '"' {
-		switch {
-		case !numberOrDuration.MatchString(printed):
-			return "", fmt.Errorf("it prints %s outside double quotes, where only a number or a duration may go", value.Quote(printed))
-		case b.regex && (b.within == '\'' || b.within == '`') && regexp.QuoteMeta(printed) != printed:
-			return "", fmt.Errorf("it prints %s in a regular expression that is not between double quotes", value.Quote(printed))
-		case b.within == 0 && endsInWord(sofar) && strings.ContainsAny(printed, "+-"):
-			return "", fmt.Errorf("it prints %s straight after a name or a number, where the sign would be an operator", value.Quote(printed))
-		}
+	switch content := sofar[b.start:]; {
+	case b.within == '#':
+		return strings.NewReplacer("\n", " ", "\r", " ").Replace(printed), nil
+	case b.within == 0 && !numberOrDuration.MatchString(printed):
+		return "", fmt.Errorf("it prints %s outside a string, where only a number or a duration may go", value.Quote(printed))
+	case b.within == 0 && endsInWord(sofar) && strings.ContainsAny(printed, "+-"):
+		return "", fmt.Errorf("it prints %s straight after a name or a number, where the sign would be an operator", value.Quote(printed))
+	case b.within == 0:
 		return printed, nil
+	case b.escaped || b.digits > 0 || b.regex && endsInRegexEscape(content, b.within):
+		return "", errors.New("it prints a value in the middle of an escape sequence")
+	case b.regex:
+		printed, err = quoteRegex(printed)
+		if strings.Contains(content, "[") {
+			printed = strings.ReplaceAll(printed, "-", `\-`) // inside brackets it would make a range
+		}
 	}
-	if inRegex {
-		printed = regexp.QuoteMeta(printed)
+	if err != nil {
+		return "", err
 	}
-	if inRegex && strings.Contains(content, "[") {
-		printed = strings.ReplaceAll(printed, "-", `\-`) // inside brackets it would make a range
+	return quoteString(printed, b.within)
+}
+
+// quoteString returns the inside of a string with that quote.
+func quoteString(text string, quote byte) (string, error) {
+	quoted := strconv.Quote(text)
+	switch quoted := quoted[1 : len(quoted)-1]; {
+	case quote == '"':
+		return quoted, nil
+	case quote == '\'':
+		return strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(quoted), nil
+	case strings.Contains(text, "`"):
+		return "", errors.New("it prints a backquote between backquotes: use double quotes")
 	}
-	quoted := strconv.Quote(printed)
-	return quoted[1 : len(quoted)-1], nil
+	return text, nil
+}
+
+// quoteRegex refuses what is plainly a pattern. As text it would match nothing, and an empty answer can open a gate.
+// As a pattern it would let a value choose other series than the query's author meant.
+func quoteRegex(text string) (string, error) {
+	if regexp.QuoteMeta(regexEscape.ReplaceAllString(text, "$1")) == text {
+		return text, nil // it is quoted already
+	}
+	// A version may have dots, and a plus.
+	tree, err := syntax.Parse(strings.NewReplacer(".", "_", "+", "_").Replace(text), syntax.Perl)
+	if strings.Contains(text, "*") || strings.Contains(text, ".+") || err == nil && (tree.Op != syntax.OpLiteral || strings.Contains(text, "[")) {
+		return "", fmt.Errorf("it prints %s after =~ or !~, where a value matches only itself, and that is a pattern: write the pattern in the query, or pipe the value into regexQuoteMeta", value.Quote(text))
+	}
+	return regexp.QuoteMeta(text), nil
 }
 
 // endsInRegexEscape reports whether a string's content stands for an odd number of backslashes at its end.
-func endsInRegexEscape(content string) bool {
-	return (len(content)-len(strings.TrimRight(content, `\`)))%4 == 2
+func endsInRegexEscape(content string, quote byte) bool {
+	backslashes := len(content) - len(strings.TrimRight(content, `\`))
+	if quote != '`' {
+		backslashes /= 2
+	}
+	return backslashes%2 == 1
 }
 
 func endsInWord(text string) bool {

@@ -24,13 +24,23 @@ func build(query, printed string) (string, error) {
 }
 
 func TestWhatIsPrintedStaysAValue(t *testing.T) {
-	const outside, midEscape = "outside double quotes", "middle of an escape"
+	const outside, midEscape, pattern = "outside a string", "middle of an escape", "is a pattern"
 	for _, c := range []struct{ query, printed, want string }{
 		{`a{b="%"}`, `x"} or up{c="`, `a{b="x\"} or up{c=\""}`},
 		{`a{b="%"}`, "\\\n", `a{b="\\\n"}`},
 		{`a{b="%", c=~"%", d!="%", e!~ "%"}`, `1.2`, `a{b="1.2", c=~"1\\.2", d!="1.2", e!~ "1\\.2"}`},
-		{"a{b=~ # why\n\"%\"}", `.*`, "a{b=~ # why\n\"\\\\.\\\\*\"}"},
-		{`a{b=~"x\"|%"}`, `a|b`, `a{b=~"x\"|a\\|b"}`},
+		{"a{b=~ # why\n\"%\"}", `.`, "a{b=~ # why\n\"\\\\.\"}"},
+		{`a{b=~"x\"|%"}`, `a+b`, `a{b=~"x\"|a\\+b"}`},
+		{`a{b=~"%"}`, `web-.*`, pattern},
+		{`a{b!~"%"}`, `web-.+`, pattern},
+		{`a{b=~"%"}`, `*-web`, pattern},
+		{`a{b=~"%"}`, `web|cart`, pattern},
+		{`a{b=~"%"}`, `web-[0-9]`, pattern},
+		{`a{b=~"%"}`, `web-\d`, pattern},
+		{`a{b=~"%"}`, `^web$`, pattern},
+		{`a{b="%"}`, `web-.*`, `a{b="web-.*"}`},
+		{`a{b=~"%"}`, `/users/{id}`, `a{b=~"/users/\\{id\\}"}`},
+		{`a{b=~"%"}`, `a\|b\.\*`, `a{b=~"a\\|b\\.\\*"}`},
 		{`a{b=~"[%]"}`, `a-z`, `a{b=~"[a\\-z]"}`},
 		{`a{b="~", c="%"}`, `.`, `a{b="~", c="."}`},
 		{`rate(a[%])`, `1h30m`, `rate(a[1h30m])`},
@@ -39,12 +49,15 @@ func TestWhatIsPrintedStaysAValue(t *testing.T) {
 		{`a > %`, "1\n", outside},
 		{`a > %`, ``, outside},
 		{`%`, `up`, outside},
-		{`a{b='%'}`, `x`, outside},
-		{`a{b='"%'}`, `x`, outside},
+		{`a{b='%'}`, `x'} or "\`, `a{b='x\'} or "\\'}`},
+		{`a{b=~'"%'}`, `1.2`, `a{b=~'"1\\.2'}`},
+		{"a{b=`%`}", `x"\`, "a{b=`x\"\\`}"},
+		{"a{b=`%`}", "x`", "a backquote"},
 		{"a{b=`\\`, c=%}", `"x"`, outside},
 		{"a # \"\n> %", `x`, outside},
-		{`a # "%"`, "\nor up", outside},
-		{"a{b=~`%`}", `1.2`, "in a regular expression"},
+		{`a # "%"`, "\nor\rup", `a # " or up"`},
+		{"a{b=~`%`}", `1.2`, "a{b=~`1\\.2`}"},
+		{"a{b=~`\\%`}", `d`, midEscape},
 		{`http_%_total`, `-1`, "the sign would be an operator"},
 		{`a{b="\%"}`, `"`, midEscape},
 		{`a{b="\x2%"}`, `2`, midEscape},
@@ -64,8 +77,8 @@ func TestAPrintedValueMatchesItselfAlone(t *testing.T) {
 	fixture.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a1-.*|()[]{}^$\\\"'`#\n é")))
 		printed, other := text.Draw(t, "printed"), text.Draw(t, "other")
-		for _, operator := range []string{"=", "=~"} {
-			query, err := build(operator+`"%"`, printed)
+		for operator, written := range map[string]string{"=": printed, "=~": regexp.QuoteMeta(printed)} {
+			query, err := build(operator+`"%"`, written)
 			content, unquoteErr := strconv.Unquote(strings.TrimPrefix(query, operator))
 			if err != nil || unquoteErr != nil {
 				t.Fatalf("%s: %v, %v", query, err, unquoteErr)

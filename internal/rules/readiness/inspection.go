@@ -31,7 +31,9 @@ type inspection struct {
 	notes    []note
 	// sawCurrent means that a condition was read that names the object's present generation.
 	sawCurrent bool
-	workload   *kstatus.Result
+	// passed means that the rule's own expression for ready holds.
+	passed   bool
+	workload *kstatus.Result
 }
 
 // note is put into words only if a message needs it.

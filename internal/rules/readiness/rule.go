@@ -86,6 +86,9 @@ type Result struct {
 	Failed bool
 	// Why completes a sentence about the object, unless it is ready.
 	Why string
+	// Rechecking is False unless all that is against the object is that its controller is reconciling a generation
+	// that it has finished before. It is then True if the object has stayed ready, and Pending if it does not say.
+	Rechecking truth.Value
 }
 
 // MerelyStale reports whether all that is known against the object is that its status is for an older spec.
@@ -113,7 +116,25 @@ func (r *Rule) Judge(o Object, private bool) Result {
 			return Result{Ready: truth.Unknown, Why: "its status.observedGeneration is not a number"}
 		}
 	}
+	if result.Ready != truth.True && !result.Failed {
+		result.Rechecking = in.rechecking()
+	}
 	return result
+}
+
+// rechecking is for an object that is not ready. Flux sets status.observedGeneration only when a reconcile ends.
+func (in *inspection) rechecking() truth.Value {
+	reconciling, ready := in.object.Condition("Reconciling"), in.object.Condition("Ready")
+	observed, generation, reported := in.object.generations()
+	switch {
+	case !reported || observed != generation || reconciling.Status != "True" || reconciling.Stale || reconciling.Disagree:
+	case ready.Stale || ready.Disagree || in.object.Condition("Synced").Status == "False":
+	case ready.Status == "Unknown":
+		return truth.Pending
+	case ready.Status == "True" && in.passed:
+		return truth.True
+	}
+	return truth.False
 }
 
 // AllReported reports whether each part that should have conditions, such as a route's parent, is there.
@@ -171,6 +192,7 @@ func (in *inspection) isReady(ready *celrule.Rule) (bool, error) {
 	if err != nil || !passes {
 		return false, err
 	}
+	in.passed = true
 	for _, objection := range objections {
 		switch c := in.object.Condition(objection.kind); {
 		case c.Disagree:

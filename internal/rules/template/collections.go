@@ -56,7 +56,7 @@ func dig(r *run, a []any) (any, error) {
 			return nil, err
 		}
 		v, err = r.entry(v, key)
-		if errors.Is(err, errMissing) || err == nil && v == nil {
+		if errors.Is(err, ErrMissing) || err == nil && v == nil {
 			return otherwise, nil
 		} else if err != nil {
 			return nil, err
@@ -81,7 +81,7 @@ func index(r *run, a []any) (any, error) {
 			return nil, err
 		}
 		v, err = r.entry(v, key)
-		if errors.Is(err, errMissing) {
+		if errors.Is(err, ErrMissing) {
 			return nil, fmt.Errorf("%w %s", err, value.Quote(key))
 		} else if err != nil {
 			return nil, err
@@ -96,7 +96,7 @@ func hasKey(r *run, a []any) (any, error) {
 		return nil, err
 	}
 	_, err = r.entry(a[0], key)
-	if errors.Is(err, errMissing) {
+	if errors.Is(err, ErrMissing) {
 		return false, nil
 	}
 	return true, err

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"math/big"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -43,6 +44,8 @@ var functions = map[string]function{
 	"printf":     {least: 1, variadic: true, call: printf},
 	"regexMatch": {least: 2, call: regexMatch},
 	"regexFind":  {least: 2, call: regexFind},
+
+	"regexQuoteMeta": text(1, func(a []string) any { return regexp.QuoteMeta(a[0]) }),
 
 	"b64enc":     text(1, func(a []string) any { return base64.StdEncoding.EncodeToString([]byte(a[0])) }),
 	"b64dec":     fallible(1, decodeBase64),

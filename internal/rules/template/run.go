@@ -175,7 +175,7 @@ func (r *run) fields(v any, names []string, at parse.Node) (any, error) {
 	for _, name := range names {
 		var err error
 		v, err = r.entry(v, name)
-		if errors.Is(err, errMissing) {
+		if errors.Is(err, ErrMissing) {
 			return nil, fmt.Errorf("%s: %w %s", value.Clip(at.String(), 80), err, value.Quote(name))
 		} else if err != nil {
 			return nil, err
@@ -184,14 +184,15 @@ func (r *run) fields(v any, names []string, at parse.Node) (any, error) {
 	return v, nil
 }
 
-var errMissing = errors.New("there is no key")
+// ErrMissing is the error for reading a key that is not there.
+var ErrMissing = errors.New("there is no key")
 
 // entry is the one way into a map, so that no unknown or truncated value passes unnoticed.
 func (r *run) entry(from any, key string) (any, error) {
 	entries, _ := from.(map[string]any)
 	v, ok := entries[key]
 	if !ok {
-		return nil, errMissing
+		return nil, ErrMissing
 	}
 	switch v := v.(type) {
 	case value.Unknown:

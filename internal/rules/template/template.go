@@ -7,6 +7,7 @@ package template
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template/parse"
 
@@ -72,6 +73,11 @@ func Compile(written string) (*Template, error) {
 
 // Literal returns the text of a template that has no actions.
 func (t *Template) Literal() (string, bool) { return t.literal, t.root == nil }
+
+// AlwaysPrintsText reports whether the template has text of its own outside any if or with.
+func (t *Template) AlwaysPrintsText() bool {
+	return t.root != nil && slices.ContainsFunc(t.root.Nodes, func(n parse.Node) bool { return n.Type() == parse.NodeText })
+}
 
 // Refs lists all that the template can read.
 func (t *Template) Refs() []Ref { return t.refs }

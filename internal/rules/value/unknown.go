@@ -5,6 +5,8 @@ type Unknown struct {
 	Why string
 	// Pending means that the value is on its way.
 	Pending bool
+	// Absent means that the evidence is in sight, and has no such value.
+	Absent bool
 }
 
 func (u Unknown) Error() string { return u.Why }

@@ -39,7 +39,7 @@ func Cron(line string, duration time.Duration, zone *time.Location) (Window, err
 	case len(fields) == 1 && fields[0][0] == '@':
 		wildcard = fields[0] == "@hourly"
 	case len(fields) != 5:
-		return nil, errors.New("want five fields (minute, hour, day of month, month, day of week), or a name such as @daily")
+		return nil, errors.New("want five fields (minute, hour, day of month, month, day of week), or a name such as @daily: seconds and years are not supported")
 	case slices.ContainsFunc(fields, func(f string) bool { return slices.Contains(strings.Split(f, ","), "") }):
 		return nil, errors.New("a list has an empty item")
 	default:
@@ -48,7 +48,7 @@ func Cron(line string, duration time.Duration, zone *time.Location) (Window, err
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return nil, err
+		return nil, explainCron(fields)
 	}
 	schedule := parsed.(*cron.SpecSchedule)
 	schedule.Location = time.UTC

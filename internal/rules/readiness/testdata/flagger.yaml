@@ -22,3 +22,9 @@
 - name: a Canary suspended after a failure
   want: waiting
   object: {apiVersion: flagger.app/v1beta1, kind: Canary, spec: {suspend: true}, status: {phase: Failed}}
+- name: a Canary whose success is that of an earlier spec
+  want: waiting
+  object: {apiVersion: flagger.app/v1beta1, kind: Canary, status: {phase: Succeeded, lastAppliedSpec: b, lastPromotedSpec: a}}
+- name: a Canary that has promoted the spec that it last applied
+  want: ready
+  object: {apiVersion: flagger.app/v1beta1, kind: Canary, status: {phase: Succeeded, lastAppliedSpec: b, lastPromotedSpec: b}}

@@ -76,7 +76,7 @@ type PrometheusSourceSpec struct {
 	// Timeout covers one query, up to 1m. It defaults to 10s.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
-	// Heartbeat is a query that must return data before an empty answer is believed. It defaults to count(up == 1).
+	// Heartbeat is a query that must return data before an empty answer is believed. The default asks for a fresh sample of up that is 1.
 	// +optional
 	// +kubebuilder:validation:MaxLength=4096
 	Heartbeat string `json:"heartbeat,omitempty"`

@@ -61,3 +61,14 @@ type PassedRevision struct {
 	// +optional
 	WithdrawnEarlier bool `json:"withdrawnEarlier,omitempty"`
 }
+
+// The lengths of status.passedRevisions and status.withdrawnRevisions.
+const (
+	MaxPassedRevisions    = 50
+	MaxWithdrawnRevisions = 10
+)
+
+// MayHaveForgotten reports whether the gate has passed so many revisions that some may have dropped off its list.
+func (s *GateStatus) MayHaveForgotten() bool {
+	return len(s.PassedRevisions)+len(s.WithdrawnRevisions) >= MaxPassedRevisions
+}

@@ -1,0 +1,65 @@
+package evaluator
+
+import (
+	"slices"
+
+	"gate.sh/controller/pkg/truth"
+)
+
+// maxSeenPasses bounds status.seenPasses.
+const maxSeenPasses = 64
+
+// pass is what a passed validator has found in one gate. Gates share judgements, so what it comes to for a gate with
+// its own state and memory is left to weighPasses.
+type pass struct {
+	// key stands for the selected gate, the revision and the class.
+	key   string
+	state passState
+	// why is for when it does not count.
+	why string
+}
+
+type passState uint8
+
+const (
+	passListed passState = iota
+	// passUnlisted counts only if it has been seen before, and so has merely dropped off the list.
+	passUnlisted
+	// passOutdated is by rules that have changed since, and counts only for a gate that is open.
+	passOutdated
+	passWithdrawn
+)
+
+// passes is what one evaluation has found of them.
+type passes struct {
+	seen []string
+	// withdrawn means that some gate has withdrawn the revision that it is asked about.
+	withdrawn bool
+}
+
+func (e *evaluation) weighPasses(j judgement) judgement {
+	for _, p := range j.passes {
+		switch {
+		case p.state == passListed, p.state == passOutdated && e.open, p.state == passUnlisted && slices.Contains(e.in.Previous.SeenPasses, p.key):
+			e.passes.seen = append(e.passes.seen, p.key)
+		default:
+			e.passes.withdrawn = e.passes.withdrawn || p.state == passWithdrawn
+			j = judged(truth.False, p.why).and(j)
+		}
+	}
+	return j
+}
+
+// rememberPasses forgets none while some gate is out of sight.
+func (e *evaluation) rememberPasses() {
+	seen := e.passes.seen
+	for i := range e.targets {
+		if e.targets[i].asksPassed && (e.in.Selections[i].Problem != nil || e.verdict.Unfinished) {
+			seen = append(seen, e.verdict.SeenPasses...)
+			break
+		}
+	}
+	slices.Sort(seen)
+	seen = slices.Compact(seen)
+	e.verdict.SeenPasses = seen[:min(len(seen), maxSeenPasses)]
+}

@@ -1,0 +1,111 @@
+package evaluator
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"gate.sh/controller/internal/rules/people"
+	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+)
+
+// maxForgottenRejections is well below the length of status.withdrawnRevisions, so that all of them stay in it.
+const maxForgottenRejections = 5
+
+// WithRejecters lets rejections count for a program that cannot be used, and returns any other as it is. Whoever may
+// set just the revision could otherwise keep a rejected one in the list that other gates go by. It is for Gates alone.
+func (p *Program) WithRejecters(specJSON string, stored []v1alpha1.ApprovalStatus) *Program {
+	if p.err == nil || len(p.approvals) > 0 {
+		return p
+	}
+	var approvals []approval
+	for _, list := range []string{"when", "or", "anyOf"} {
+		for i, condition := range gjson.Get(specJSON, list).Array() {
+			var declared v1alpha1.Approval
+			if json.Unmarshal([]byte(condition.Get("approval").Raw), &declared) == nil {
+				approvals = append(approvals, approval{path: specPath.Child(list).Index(i).String(), Eligible: people.Eligible{Users: declared.Users, Groups: declared.Groups}})
+			}
+		}
+	}
+	if approvals == nil {
+		for _, a := range stored {
+			approvals = append(approvals, approval{path: a.Path, Eligible: people.Eligible{Users: a.Users, Groups: a.Groups}})
+		}
+	}
+	if approvals == nil {
+		return p
+	}
+	own := *p
+	own.extras = new(*p.extras)
+	own.approvals = approvals[:min(len(approvals), maxApprovals)]
+	return &own
+}
+
+// keepRejecters is for a program that cannot be used. Its status goes on saying who may reject.
+func (e *evaluation) keepRejecters() {
+	for _, a := range e.approvals {
+		e.verdict.Approvals = append(e.verdict.Approvals, v1alpha1.ApprovalStatus{Path: a.path, Users: a.Users, Groups: a.Groups})
+	}
+}
+
+// findRejectedPassed needs no more of the program than its approval conditions.
+func (e *evaluation) findRejectedPassed() {
+	in, before := &e.in.Approvals, &e.in.Previous
+	if len(e.approvals) == 0 || in.Decisions == nil || cmp.Or(in.Problem, in.Policy.Problem) != nil {
+		return
+	}
+	var forgotten []Decision
+	for _, revision := range slices.Compact(slices.Sorted(slices.Values(in.Contested))) {
+		isListed := slices.ContainsFunc(before.PassedRevisions, func(r v1alpha1.PassedRevision) bool { return r.Revision == revision })
+		if !isListed && !before.MayHaveForgotten() {
+			continue
+		}
+		switch standing := e.rejectionsOf(revision); {
+		case len(standing) == 0:
+		case isListed:
+			e.verdict.Rejected = append(e.verdict.Rejected, revision)
+		default:
+			forgotten = append(forgotten, standing[len(standing)-1]) // a later gate may remember that it has passed
+		}
+	}
+	slices.SortStableFunc(forgotten, func(a, b Decision) int { return b.Created.Compare(a.Created) })
+	for _, d := range forgotten[:min(len(forgotten), maxForgottenRejections)] {
+		e.verdict.Rejected = append(e.verdict.Rejected, string(d.Revision))
+	}
+}
+
+func (e *evaluation) rejectionsOf(revision string) (standing []Decision) {
+	decisions := e.decisions(revision)
+	for i := range e.approvals {
+		standing = append(standing, e.approvals[i].rejections(decisions, e.in.Approvals.Policy)...)
+	}
+	return standing
+}
+
+// rejections returns, oldest first, the last one of each eligible person who has not approved since. It goes by the
+// very name, since several people may share a role.
+func (a *approval) rejections(decisions []Decision, policy Policy) (standing []Decision) {
+	decided := map[string]bool{}
+	for _, d := range slices.Backward(decisions) {
+		if decided[d.By.Username] || !a.Has(d.By) || d.Decision == v1alpha1.Approved && !policy.checked(d.Created) {
+			continue
+		}
+		decided[d.By.Username] = true
+		if d.Decision != v1alpha1.Approved {
+			standing = append(standing, d)
+		}
+	}
+	slices.Reverse(standing)
+	return standing
+}
+
+func (e *evaluation) isRejected() bool { return e.rejection != "" }
+
+func (e *evaluation) reject(names []string, comment string) {
+	e.rejection = strings.TrimSuffix("rejected by "+listNames(names)+": "+value.Line(comment, 200), ": ")
+	e.verdict.By, e.verdict.Rejected = names, append(e.verdict.Rejected, e.revision)
+}

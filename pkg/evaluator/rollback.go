@@ -1,0 +1,107 @@
+package evaluator
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/truth"
+)
+
+// rollbackUntil is when the rollback that is under way, or that starts now, ends. Without one it is zero.
+func (e *evaluation) rollbackUntil() time.Time {
+	before := &e.in.Previous
+	at := slices.IndexFunc(before.PassedRevisions, func(r v1alpha1.PassedRevision) bool { return r.Revision == e.revision })
+	// The first in the list is not the newest if that has failed, which is just when people roll back.
+	newer := func(r v1alpha1.PassedRevision) bool { return r.Time.Get().After(before.PassedRevisions[0].Time.Get()) }
+	switch {
+	case e.rollback == 0 || at < 0 || e.isRejected() || before.PassedRevisions[at].AllRevisions:
+	case e.passes.withdrawn || slices.Contains(e.verdict.WithdrawnEarlier, e.revision):
+	case e.className != "" && before.PassedRevisions[at].ClassName != e.className: // or a team could bring its own past into the class
+	case before.Revision == e.revision:
+		return e.rollbackUnderWay()
+	case at > 0 || slices.ContainsFunc(before.WithdrawnRevisions, newer):
+		return e.in.Now.Add(e.rollback)
+	}
+	return time.Time{}
+}
+
+func (e *evaluation) rollbackUnderWay() time.Time {
+	if before := &e.in.Previous; before.Revision == e.revision && e.in.Now.Before(before.RollbackUntil.Get()) {
+		return before.RollbackUntil.Time
+	}
+	return time.Time{}
+}
+
+// RollsBack reports whether a status is that of a gate which is open for a rollback to a revision.
+func RollsBack(s *v1alpha1.GateStatus, revision string) bool {
+	return s.State == v1alpha1.Opened && s.Revision == revision && reasonOf(s) == v1alpha1.ReasonRollback
+}
+
+func (e *evaluation) applyRollback() {
+	v := &e.verdict
+	if v.RollbackUntil.IsZero() || e.unusable() != nil {
+		return
+	}
+	// A rejection, a withdrawal or a class edit that is out of sight could forbid it. One under way is held, as any open gate.
+	sight := e.unseen.result
+	for i := range e.targets {
+		if problem := e.in.Selections[i].Problem; problem != nil && e.targets[i].asksPassed {
+			result, _, _ := e.noteProblem(problem)
+			sight = sight.And(result)
+		}
+	}
+	if sight < truth.Pending || sight == truth.Pending && !RollsBack(&e.in.Previous, e.revision) {
+		return
+	}
+	v.Override, v.Result, v.Stalled, v.By, v.Verified = v1alpha1.Opened, truth.True, false, nil, false
+	v.Reason, v.Message = v1alpha1.ReasonRollback, "open for a rollback to "+e.revision+" until "+v.RollbackUntil.UTC().Format(time.RFC3339)
+	e.expireBy(v.RollbackUntil)
+}
+
+func withdrawnEarlier(s *v1alpha1.GateStatus) (revisions []string) {
+	for _, r := range s.PassedRevisions {
+		if r.WithdrawnEarlier {
+			revisions = append(revisions, r.Revision)
+		}
+	}
+	return revisions
+}
+
+// followWithdrawals notes which of the gate's passed revisions an earlier gate has withdrawn. That one's list is
+// short, so the note lasts until it passes the revision again.
+func (e *evaluation) followWithdrawals() {
+	if e.rollback == 0 {
+		return
+	}
+	withdrawn, passed := map[string]bool{}, map[string]bool{}
+	for i := range e.targets {
+		if !e.targets[i].readsRevision || e.in.Selections[i].Problem != nil {
+			continue
+		}
+		for _, o := range e.withoutSelf(e.reads[i], e.in.Selections[i].Objects) {
+			o.Peek(func(json string) {
+				status := gjson.Get(json, "status")
+				for _, entry := range status.Get("withdrawnRevisions").ForEach {
+					withdrawn[strings.Clone(entry.Get("revision").Str)] = true
+				}
+				for _, entry := range status.Get("passedRevisions").ForEach {
+					if entry.Get("withdrawnEarlier").Bool() {
+						withdrawn[strings.Clone(entry.Get("revision").Str)] = true
+					} else if at := slices.Index(e.verdict.WithdrawnEarlier, entry.Get("revision").Str); at >= 0 && !entry.Get("overridden").Bool() {
+						passed[e.verdict.WithdrawnEarlier[at]] = true
+					}
+				}
+			})
+		}
+	}
+	e.verdict.WithdrawnEarlier = nil
+	for _, r := range e.in.Previous.PassedRevisions {
+		if withdrawn[r.Revision] || r.WithdrawnEarlier && !passed[r.Revision] {
+			e.verdict.WithdrawnEarlier = append(e.verdict.WithdrawnEarlier, r.Revision)
+		}
+	}
+}
