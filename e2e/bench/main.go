@@ -38,7 +38,7 @@ var namedSuites = map[string]func(*bench){
 	"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
 	"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
 	"guards": (*bench).guards, "release": (*bench).release,
-	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands,
+	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands, "busy": (*bench).busyObjects,
 }
 
 func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(namedSuites)), ", ") }

@@ -3,6 +3,7 @@ package deploy
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,9 +15,9 @@ import (
 
 // askingRecipe applies the documents of an example, which asks the sandbox's source every second, and returns the last.
 func askingRecipe(s *Sandbox, name string, pairs ...string) (last *Applied) {
-	text := strings.NewReplacer("interval: 30s", "interval: 1s", "{promql: {", "{promql: {interval: 1s, source: $NS, ").Replace(Replaced(s.T, RecipeText(s.T, name), pairs...))
+	text := strings.ReplaceAll(Replaced(s.T, RecipeText(s.T, name), pairs...), "interval: 30s", "")
 	for document := range strings.SplitSeq(text, "\n---\n") {
-		last = s.Apply(strings.Replace(document, "        query:", "        source: $NS\n        query:", 1))
+		last = s.Apply(regexp.MustCompile(`(?m)^( +)query:`).ReplaceAllString(document, "${1}source: $$NS\n${1}interval: 1s\n$0"))
 	}
 	return last
 }

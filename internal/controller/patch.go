@@ -18,13 +18,13 @@ import (
 
 // replaceStatus stores a verdict, unless the gate has another spec or status by now. An edit of its metadata must not
 // put that off, since a team may make those even on a locked gate.
-func (r *runner) replaceStatus(ctx context.Context, g *gate.Gate, next *v1alpha1.GateStatus) (*object.Object, error) {
+func (r *runner) replaceStatus(ctx context.Context, g *gate.Gate, outcome *gate.Outcome, next *v1alpha1.GateStatus) (*object.Object, error) {
 	body, err := json.Marshal(next)
 	if err != nil {
 		return nil, errors.Join(errUnencodable, err)
 	}
 	response, err := r.patch(ctx, g.Object(), status.Patch(g.Object(), body))
-	if !apierrors.IsConflict(err) {
+	if !apierrors.IsConflict(err) || outcome.RestsOnMetadata {
 		return response, err
 	}
 	g.Wake(evidence.Cause{What: "the gate has changed during a write"})

@@ -63,7 +63,7 @@ func (r *runner) storeMinimal(ctx context.Context, g *gate.Gate, outcome *gate.O
 
 func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome, next *v1alpha1.GateStatus) error {
 	began := time.Now()
-	response, err := r.replaceStatus(ctx, g, next)
+	response, err := r.replaceStatus(ctx, g, outcome, next)
 	switch {
 	case isOutdated(err):
 		r.Metrics.Wrote(metrics.WriteConflict, time.Since(began))

@@ -24,6 +24,8 @@ type Outcome struct {
 	UnderWay bool
 	// Heavy means that the gate or its status is so large that the write is much work for the API server.
 	Heavy bool
+	// RestsOnMetadata means that Write opens, latches or sets an output by the gate's own labels or annotations, and closes nothing.
+	RestsOnMetadata bool
 	// Late is a history entry that has turned out to be stored, although its write seemed to fail.
 	Late *v1alpha1.HistoryEntry
 	// Skipped means that there is no verdict.
@@ -104,6 +106,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 		o.Write, o.Wake, o.Why.Decision = next.Write, earliest(o.Wake, next.Wake), next.Why
 	}
 	o.Heavy = o.Write != nil && g.ownBytes+targetBytes*len(o.Write.TargetConditions) > wholeUpTo
+	o.RestsOnMetadata = o.Write != nil && g.program.ReadsLabels() && commits(&in, verdict) && (o.Write.State == v1alpha1.Opened || statusIn.Stored.State != v1alpha1.Opened)
 	if unconfirmed {
 		o.Wake, o.UnderWay = earliest(o.Wake, now.Add(confirmRetry)), true
 	}

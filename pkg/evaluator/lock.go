@@ -42,6 +42,9 @@ func (p *Program) Locked() *Program {
 // IsLocked reports whether an evaluation needs Input.Locks.
 func (p *Program) IsLocked() bool { return p.locked }
 
+// ReadsLabels reports whether some rule may read the gate's own labels or annotations.
+func (p *Program) ReadsLabels() bool { return p.readsLabels }
+
 // noteLabels takes a path on the gate that a rule reads.
 func (c *compilation) noteLabels(path fieldpath.Path) {
 	c.readsLabels = c.readsLabels || path.Touches("metadata", "labels") || path.Touches("metadata", "annotations")
