@@ -16,7 +16,7 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-// reworded are the gates that wait for a missing object, which their messages now name. docs/operating/upgrading.md says so.
+// reworded are the gates that wait for a missing object, which their messages now name. CHANGELOG.md says so.
 var reworded = []string{"missing", "outputs"}
 
 func statusOf(t *testing.T, gate *unstructured.Unstructured) v1alpha1.GateStatus {
