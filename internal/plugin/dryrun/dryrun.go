@@ -122,9 +122,9 @@ func withoutCount(s v1alpha1.GateStatus) v1alpha1.GateStatus {
 
 // undecided is the status of a gate that has not been judged yet. Validators read it as Unknown, so
 // that the gates of a cycle are no evidence for each other, whatever status they came with. Only what it has
-// passed holds whatever its state.
+// passed or withdrawn holds whatever its state.
 func undecided(gate manifest.Gate, now time.Time) v1alpha1.GateStatus {
-	s := v1alpha1.GateStatus{State: v1alpha1.Closed, ObservedGeneration: gate.GetGeneration(), PassedRevisions: gate.Previous.PassedRevisions}
+	s := v1alpha1.GateStatus{State: v1alpha1.Closed, ObservedGeneration: gate.GetGeneration(), PassedRevisions: gate.Previous.PassedRevisions, WithdrawnRevisions: gate.Previous.WithdrawnRevisions}
 	for _, name := range []string{v1alpha1.ConditionOpened, v1alpha1.ConditionClosed, v1alpha1.ConditionReady} {
 		s.Conditions = append(s.Conditions, metav1.Condition{
 			Type: name, Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonEvaluationError, LastTransitionTime: metav1.NewTime(now),
