@@ -59,7 +59,7 @@ func parseFlags(args []string) (*flags, error) {
 	tenancy, calls := &f.tenancy, &f.calls
 	set.StringVar((*string)(&tenancy.Mode), "tenancy", string(access.Guarded), "What a Gate may read and call without a grant: guarded, strict or open.")
 	set.DurationVar(&tenancy.Refresh, "grant-refresh", 20*time.Second, "How often a grant is checked again, unless RBAC gives it and can be watched.")
-	set.IntVar(&tenancy.ReadsPerNamespace, "reads-per-namespace", 100, "How many different kinds, namespaces, unique fields and objects that need a grant by name the Gates of one namespace may read.")
+	set.IntVar(&tenancy.ReadsPerNamespace, "reads-per-namespace", access.DefaultReadsPerNamespace, "How many different kinds, namespaces, unique fields and objects that need a grant by name the Gates of one namespace may read.")
 	set.Var(&f.gateBytes, "gate-bytes", "How much memory one Gate's spec and compiled rules may take.")
 	set.Var(&f.gatesBytes, "gate-bytes-per-namespace", "How much those of one namespace's Gates may take together.")
 	set.Var(&f.objectsBytes, "object-bytes-per-namespace", "How much memory the objects that one namespace's Gates select may take.")

@@ -103,8 +103,7 @@ func TestGateWaitsOnAnotherNamespace(t *testing.T) {
 
 func TestNamespaceIsIgnoredForClusterScopedKinds(t *testing.T) {
 	s := Shared(t)
-	g := s.Gate("g", On(`{apiVersion: v1, kind: Namespace, name: $NS-later, namespace: ignored}`,
-		`{jsonPointer: {pointer: /status/phase, value: Active}}`))
+	g := s.Gate("g", On(`{apiVersion: v1, kind: Namespace, name: $NS-later, namespace: ignored}`, `{ready: {}}`))
 	g.WaitNotMet()
 	s.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NS-later}}`)
 	g.WaitOpened()

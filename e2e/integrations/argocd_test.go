@@ -196,6 +196,9 @@ func testApplicationRevision(s *Sandbox) {
 	recipe := func(commit string) string {
 		return Replaced(s.T, RecipeText(s.T, "argocd/application-revision"), "4f2a9c1e7b3d5a6089c2e1f4a7b0d3c6e9f21a58", commit, "delay: 5s", "delay: 1s")
 	}
+	for manifest := range strings.SplitSeq(Replaced(s.T, RecipeText(s.T, "argocd/application-revision-grant"), "namespace: shop", "namespace: "+s.NS), "\n---\n") {
+		s.Apply(manifest)
+	}
 	a := newApp(s, s.NS, "", recipe(backend.git("rev-parse", "HEAD")), settings(1))
 	a.waitsFor("backend-deployed")
 	a.assertSettings("")

@@ -160,8 +160,10 @@ func TestTenancyCanaryBehindAReadinessCheck(t *testing.T) {
 			if granted {
 				grantEverything(s, "get, list")
 			}
-			other.Apply(strings.ReplaceAll(`{apiVersion: e2e.example/v1, kind: Widget, metadata: {name: CANARY}, status: {phase: CANARY,
-				conditions: [{type: Ready, status: "False", reason: CANARY, message: CANARY}, {type: Odd, status: CANARY}]}}`, "CANARY", configCanary))
+			widget := strings.ReplaceAll(`{apiVersion: e2e.example/v1, kind: Widget, metadata: {name: NAME}, status: {phase: CANARY,
+				conditions: [{type: Ready, status: "False", reason: CANARY, message: CANARY}, {type: Odd, status: CANARY}]}}`, "CANARY", configCanary)
+			other.Apply(strings.ReplaceAll(widget, "NAME", configCanary))
+			other.Apply(strings.ReplaceAll(widget, "NAME", "named"))
 			widgets := `{apiVersion: e2e.example/v1, kind: Widget, namespace: ` + other.NS + `}`
 			gates := gatesFor(s, "widgets", map[string]string{
 				"pointer":   On(widgets, `{jsonPointer: {pointer: /status/phase, value: Up}}`),
@@ -171,7 +173,20 @@ func TestTenancyCanaryBehindAReadinessCheck(t *testing.T) {
 				"absence":   On(widgets, `{atMost: {count: 0}}`),
 			})
 			for _, g := range gates {
-				g.WaitNotMet()
+				if granted {
+					g.WaitNotMet()
+				} else {
+					waitRefused(g)
+				}
+			}
+			named := `{apiVersion: e2e.example/v1, kind: Widget, name: named, namespace: ` + other.NS + `}`
+			for _, g := range gatesFor(s, "named", map[string]string{
+				"condition": On(named, `{matchCondition: {type: Ready}}`),
+				"status":    On(named, `{matchCondition: {type: Odd}}`),
+				"ready":     On(named, `{ready: {}}`),
+			}) {
+				g.WaitTarget("Target1", "ConditionNotMet", "1 object(s) found")
+				gates = append(gates, g)
 			}
 			assertSilent(s, c, gates, configCanary)
 		})

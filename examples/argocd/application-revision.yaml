@@ -1,5 +1,5 @@
-# Open while the Application "backend" is Healthy and Synced at one commit. From another namespace,
-# jsonPointer under /status/ needs no grant. It is not a template: have Helm, Kustomize or CI write the commit.
+# Open while the Application "backend" is Healthy and Synced at one commit. From another namespace, that needs
+# the grant in application-revision-grant.yaml. jsonPointer is not a template: have Helm, Kustomize or CI write the commit.
 apiVersion: gate.sh/v1alpha1
 kind: Gate
 metadata:

@@ -19,31 +19,38 @@ import (
 
 func TestClearance(t *testing.T) {
 	pods, gates := schema.GroupKind{Kind: "Pod"}, schema.GroupKind{Group: "gate.sh", Kind: "Gate"}
-	// The clearances for existence, readiness and content.
-	free, none := [3]clearance{freely, freely, freely}, [3]clearance{}
+	// The clearances for existence, readiness, status and content.
+	type byDepth [4]clearance
+	free, none := byDepth{freely, freely, freely, freely}, byDepth{byGrant, byGrant, byGrant, byGrant}
+	oneElsewhere := byDepth{anonymously, anonymously, anonymouslyByGrant, byGrant}
+	manyElsewhere := byDepth{anonymouslyByGrant, anonymouslyByGrant, anonymouslyByGrant, byGrant}
 	for _, c := range []struct {
 		mode              Mode
 		tenant, namespace string
 		kind              schema.GroupKind
-		want              [3]clearance
+		name              string
+		want              byDepth
 	}{
-		{Guarded, "a", "a", pods, free},
-		{Guarded, "a", "b", pods, [3]clearance{anonymously, anonymously}},
-		{Guarded, "a", "", pods, [3]clearance{anonymously, anonymously}},
-		{Guarded, "a", "b", gates, [3]clearance{anonymously, anonymously}},
-		{Guarded, "a", "a", secrets, [3]clearance{anonymously}},
-		{Guarded, "a", "b", secrets, none},
-		{Guarded, "a", "", secrets, none},
-		{Strict, "a", "a", gates, free},
-		{Strict, "a", "b", gates, none},
-		{Strict, "a", "a", pods, none},
-		{Strict, "", "b", secrets, free},
-		{Open, "a", "b", secrets, free},
-		{"", "a", "a", pods, none},
+		{Guarded, "a", "a", pods, "", free},
+		{Guarded, "a", "b", pods, "x", oneElsewhere},
+		{Guarded, "a", "", pods, "x", oneElsewhere},
+		{Guarded, "a", "b", pods, "", manyElsewhere},
+		{Guarded, "a", "", pods, "", manyElsewhere},
+		{Guarded, "a", "b", gates, "", oneElsewhere},
+		{Guarded, "a", "a", secrets, "", byDepth{anonymously, byGrant, byGrant, byGrant}},
+		{Guarded, "a", "b", secrets, "x", none},
+		{Guarded, "a", "", secrets, "", none},
+		{Strict, "a", "a", gates, "", free},
+		{Strict, "a", "b", gates, "x", none},
+		{Strict, "a", "a", pods, "x", none},
+		{Strict, "", "b", secrets, "", free},
+		{Open, "a", "b", secrets, "", free},
+		{"", "a", "a", pods, "x", none},
 	} {
 		for depth, want := range c.want {
-			if got := c.mode.clearance(c.tenant, c.kind, c.namespace, evaluator.Depth(depth)); got != want {
-				t.Errorf("%+v at depth %d: got %d", c, depth, got)
+			read := evaluator.Read{Kind: c.kind.WithVersion("v1"), Name: c.name, Depth: evaluator.Depth(depth)}
+			if got := c.mode.clearance(c.tenant, read, c.namespace); got != want {
+				t.Errorf("%+v at depth %d: got %+v", c, depth, got)
 			}
 		}
 	}

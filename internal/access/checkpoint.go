@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorizationv1 "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	rbacv1 "k8s.io/client-go/kubernetes/typed/rbac/v1"
@@ -22,16 +21,6 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"
-)
-
-// Mode says what a Gate may do without a grant.
-type Mode string
-
-// The modes.
-const (
-	Guarded Mode = "guarded"
-	Strict  Mode = "strict"
-	Open    Mode = "open"
 )
 
 // Options configure a Checkpoint.
@@ -98,54 +87,15 @@ func (c *Checkpoint) Close() {
 	c.running.Wait()
 }
 
-// clearance is what a read needs.
-type clearance uint8
-
-const (
-	needsGrant clearance = iota
-	// anonymously allows the read, but no detail of it in messages.
-	anonymously
-	freely
-)
-
-var secrets = schema.GroupKind{Kind: "Secret"}
-
-// clearance is the whole policy. namespace is empty for a cluster-scoped kind, or for all of them.
-func (m Mode) clearance(tenant string, kind schema.GroupKind, namespace string, depth evaluator.Depth) clearance {
-	own := namespace == tenant
-	switch {
-	case tenant == "" || m == Open, own && v1alpha1.IsGate(kind):
-		return freely
-	case m != Guarded:
-		return needsGrant
-	case kind == secrets:
-		if own && depth == evaluator.Existence {
-			return anonymously
-		}
-	case own:
-		return freely
-	case depth <= evaluator.Readiness:
-		return anonymously
-	}
-	return needsGrant
-}
-
-// RevealsNamespaces reports whether a gate in tenant may learn, with no grant, whether a namespace exists.
-func (m Mode) RevealsNamespaces(tenant string) bool {
-	return m.clearance(tenant, schema.GroupKind{Kind: "Namespace"}, "", evaluator.Existence) != needsGrant
-}
-
 // Admit decides whether a gate may have a read served from query. It reports whether the selection
 // must be anonymous, or else the problem to give in its place.
 func (c *Checkpoint) Admit(pass *Pass, gate evidence.Gate, read evaluator.Read, query informers.Query) (anonymous bool, _ *evaluator.Problem) {
-	if clearance := c.Mode.clearance(gate.Key().Namespace, read.Kind.GroupKind(), query.Namespace, read.Depth); clearance != needsGrant {
-		return clearance == anonymously, nil
+	tenant := gate.Key().Namespace
+	anonymous = c.Mode.clearance(tenant, read, query.Namespace).anonymous
+	if need, needed := c.Mode.Need(tenant, read, query.Resource.Plural, query.Namespace); needed {
+		return anonymous, c.check(pass, gate, need.permission)
 	}
-	p := permission{tenant: gate.Key().Namespace, verb: "list", group: read.Kind.Group, resource: query.Resource.Plural, namespace: query.Namespace}
-	if read.Name != "" {
-		p.verb, p.name = "get", read.Name
-	}
-	return false, c.check(pass, gate, p)
+	return anonymous, nil
 }
 
 func (c *Checkpoint) check(pass *Pass, gate evidence.Gate, p permission) *evaluator.Problem {

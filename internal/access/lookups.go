@@ -19,12 +19,10 @@ import (
 const startUp = 10 * time.Second
 
 // Secret reads the Secret of a tokenFrom for a gate in namespace, live, so that no token is cached.
-// The token goes only to the hosts that the Secret names and never into rules, so it is cleared as
-// its existence is. The error is fit for status, and is an evidence.Held if the API server is at fault.
+// The error is fit for status, and is an evidence.Held if the API server is at fault.
 func (c *Checkpoint) Secret(ctx context.Context, namespace string, ref v1alpha1.SecretKeyRef) (*corev1.Secret, error) {
-	if c.Mode.clearance(namespace, secrets, ref.Namespace, evaluator.Existence) == needsGrant {
-		p := permission{tenant: namespace, verb: "get", resource: "secrets", namespace: ref.Namespace, name: ref.Name}
-		if err := c.await(ctx, p); err != nil {
+	if need, needed := c.Mode.NeedForToken(namespace, ref); needed {
+		if err := c.await(ctx, need.permission); err != nil {
 			return nil, err
 		}
 	}
@@ -45,7 +43,7 @@ func (c *Checkpoint) Secret(ctx context.Context, namespace string, ref v1alpha1.
 // AwaitList waits to learn whether a gate in tenant may have a read served from a list of a
 // resource in namespace, for those who need one decision and cannot be woken later.
 func (c *Checkpoint) AwaitList(ctx context.Context, tenant string, read evaluator.Read, resource, namespace string) error {
-	if c.Mode.clearance(tenant, read.Kind.GroupKind(), namespace, read.Depth) == freely {
+	if c.Mode.clearance(tenant, read, namespace) == freely {
 		return nil
 	}
 	return c.await(ctx, permission{tenant: tenant, verb: "list", group: read.Kind.Group, resource: resource, namespace: namespace})

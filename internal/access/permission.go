@@ -31,11 +31,19 @@ func (p permission) review() *authorizationv1.SubjectAccessReview {
 	}}
 }
 
+func (p permission) qualifiedResource() string {
+	return strings.TrimSuffix(p.resource+"."+p.group, ".")
+}
+
+// roleName differs for each permission in a namespace, so that granting one never replaces another.
+func (p permission) roleName() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{p.verb, p.qualifiedResource(), p.name}))
+	return fmt.Sprintf("%s-%s-%x", reader, p.tenant, sum[:8])
+}
+
 // howToGrant depends on the spec alone, so it tells nothing of what exists.
 func (p permission) howToGrant() string {
-	resource := strings.TrimSuffix(p.resource+"."+p.group, ".")
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{p.verb, resource, p.name}))
-	name := fmt.Sprintf("%s-%s-%x", reader, p.tenant, sum[:3])
+	resource, name := p.qualifiedResource(), p.roleName()
 	create, role := "kubectl create", "clusterrole"
 	if p.namespace != "" {
 		create, role = "kubectl create -n "+p.namespace, "role"

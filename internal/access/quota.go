@@ -15,6 +15,9 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 )
 
+// DefaultReadsPerNamespace is the quota unless a flag sets another.
+const DefaultReadsPerNamespace = 100
+
 const (
 	// newReadsPerSecond refills a namespace's allowance of new reads, so that edits cannot restart watches without end.
 	newReadsPerSecond = 5
@@ -43,12 +46,17 @@ type slot struct {
 	started bool
 }
 
+// ReadKey is the same for the reads of a tenant that share a place in its quota.
+func ReadKey(tenant string, read evaluator.Read) string {
+	return fmt.Sprint("read ", read.Kind, " ", cmp.Or(read.Namespace, tenant), " ", read.Field)
+}
+
 // Reserve counts a read against its namespace's quota, or returns why it cannot be made now.
 func (c *Checkpoint) Reserve(pass *Pass, gate evidence.Gate, read evaluator.Read) *evaluator.Problem {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if pass.read.key == "" {
-		pass.read.key = unique.Make(fmt.Sprint("read ", read.Kind, " ", cmp.Or(read.Namespace, gate.Key().Namespace), " ", read.Field)).Value()
+		pass.read.key = unique.Make(ReadKey(gate.Key().Namespace, read)).Value()
 	}
 	problem := c.occupy(&pass.read, gate)
 	if problem != nil {

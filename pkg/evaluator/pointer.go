@@ -33,7 +33,12 @@ func newPointer(p *v1alpha1.JSONPointer, written condition.Written, at *field.Pa
 
 func (p *pointer) depth(kind schema.GroupKind) Depth {
 	steps := p.pointer.DecodedTokens()
-	if len(steps) < 2 || steps[0] != "status" || v1alpha1.IsGate(kind) && steps[1] == "outputs" {
+	switch {
+	case len(steps) < 2 || steps[0] != "status":
+		return Content
+	case !v1alpha1.IsGate(kind):
+		return Status
+	case steps[1] == "outputs":
 		return Content
 	}
 	return Readiness

@@ -16,8 +16,10 @@ type Depth uint8
 const (
 	// Existence needs only names and labels.
 	Existence Depth = iota
-	// Readiness looks at the status, and at what tells whether the status is current.
+	// Readiness asks whether an object is ready or has a condition, or what a gate has decided.
 	Readiness
+	// Status may look at any field of the status.
+	Status
 	// Content may look at anything.
 	Content
 )
