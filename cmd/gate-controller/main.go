@@ -21,6 +21,7 @@ import (
 	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/shard"
+	"gate.sh/controller/internal/escape"
 	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/internal/pods"
@@ -176,10 +177,9 @@ func restConfig(kubeconfig string) (*rest.Config, string, error) {
 }
 
 func newLogger(f *flags) *slog.Logger {
-	options := &slog.HandlerOptions{Level: f.logLevel}
-	var handler slog.Handler = slog.NewJSONHandler(os.Stderr, options)
+	var handler slog.Handler = slog.NewJSONHandler(escape.JSONWriter{To: os.Stderr}, &slog.HandlerOptions{Level: f.logLevel})
 	if f.logFormat == "text" {
-		handler = slog.NewTextHandler(os.Stderr, options)
+		handler = slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.logLevel, ReplaceAttr: escape.TextAttr})
 	}
 	log := slog.New(handler)
 	klog.SetSlogLogger(log)

@@ -19,7 +19,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/yaml"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -163,27 +162,6 @@ type selection struct {
 func addSelectionFlags(cmd *cobra.Command, s *selection) {
 	cmd.Flags().BoolVarP(&s.all, "all-namespaces", "A", false, "Take the Gates of all namespaces")
 	cmd.Flags().StringVarP(&s.labels, "selector", "l", "", "Take the Gates that match a label selector")
-}
-
-func checkStructuredFormat(format string) error {
-	if format != "" && format != "json" && format != "yaml" {
-		return fmt.Errorf("--output must be json or yaml, not %q", format)
-	}
-	return nil
-}
-
-func printStructured(w io.Writer, format string, v any) error {
-	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "    ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(v)
-	}
-	data, err := yaml.Marshal(v)
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
 }
 
 func checkGateFormat(format string) error {

@@ -1,0 +1,31 @@
+package plugin
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"gate.sh/controller/internal/escape"
+)
+
+func checkStructuredFormat(format string) error {
+	if format != "" && format != "json" && format != "yaml" {
+		return fmt.Errorf("--output must be json or yaml, not %q", format)
+	}
+	return nil
+}
+
+// printStructured is the only way to -o json and -o yaml.
+func printStructured(w io.Writer, format string, v any) error {
+	if format == "json" {
+		encoder := json.NewEncoder(escape.JSONWriter{To: w})
+		encoder.SetIndent("", "    ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(v)
+	}
+	data, err := escape.YAML(v)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
