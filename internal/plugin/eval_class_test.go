@@ -47,3 +47,25 @@ func TestEvalReadsClassesAndApprovals(t *testing.T) {
 		}
 	}
 }
+
+func TestStandInsReachTheRulesOfAClass(t *testing.T) {
+	const input = `---
+{apiVersion: gate.sh/v1alpha1, kind: GateClass, metadata: {name: c},
+  spec: {rules: {external: [{name: health, url: "https://web.example.com/"}], when: [{promql: {query: errors}, max: 1}]}}}
+---
+{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: g}, spec: {className: c}}`
+	for flags, want := range map[string]int{
+		"health=200 --promql-result errors=0":                                  0,
+		"health=503 --promql-result errors=0":                                  1,
+		"helth=200 --promql-result errors=0":                                   2,
+		"health=200 --promql-result when[0]=0":                                 0,
+		"health=200 --promql-result when[0]=2":                                 1,
+		"health=200 --promql-result spec.rules.when[0]=0":                      0,
+		"health=200 --promql-result rules.when[0]=0 --promql-result when[0]=2": 0,
+		"health=200 --promql-result when[1]=0":                                 2,
+	} {
+		if code, out, errOut := run(t, input, "eval --local -f - --external-result "+flags); code != want {
+			t.Errorf("%s: exit code %d, want %d:\n%s%s", flags, code, want, out, errOut)
+		}
+	}
+}

@@ -82,8 +82,9 @@ func parseAnswer(text string) (key string, answer evaluator.Answer, _ error) {
 
 func (a *answers) answer(q evaluator.Query) evaluator.Answer {
 	place, text := strings.TrimPrefix(q.Path, "spec."), strings.TrimSpace(q.Text)
-	a.used[place], a.used[text] = true, true
-	for _, key := range []string{place, text} {
+	amongRules := strings.TrimPrefix(place, "rules.") // of a class
+	a.used[place], a.used[text], a.used[amongRules] = true, true, true
+	for _, key := range []string{place, text, amongRules} {
 		if answer, given := a.given[key]; given {
 			return answer
 		}

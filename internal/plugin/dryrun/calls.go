@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/plugin/manifest"
@@ -40,10 +39,7 @@ type Call struct {
 func (c Calls) check(gates []manifest.Gate) error {
 	unused := maps.Clone(c.Given)
 	for _, gate := range gates {
-		calls, _, _ := unstructured.NestedSlice(gate.Object, "spec", "external")
-		for _, call := range calls {
-			fields, _ := call.(map[string]any)
-			name, _ := fields["name"].(string)
+		for _, name := range gate.Program.CallNames() {
 			delete(unused, name)
 		}
 	}
