@@ -125,13 +125,22 @@ func readCases(own, other string) []readCase {
 		{"own-unique", guardedMode, On(named("ConfigMap", own, "a"), `{when: [{field: data.id, operator: unique, scope: Namespace}]}`)},
 		{"own-secret-existence", guardedMode, On(named("Secret", own, "key"))},
 		{"other-existence", guardedMode, On(named("ConfigMap", other, "a"))},
-		{"other-count", guardedMode, On(`{apiVersion: v1, kind: ConfigMap, namespace: `+other+`}`, `{atLeast: {count: 1}}`)},
+		{"own-labels", guardedMode, On(`{apiVersion: v1, kind: ConfigMap, namespace: ` + own + `, labelSelector: {matchLabels: {app: lamp}}}`)},
+		{"other-absence", guardedMode, On(named("ConfigMap", other, "gone"), `{atMost: {count: 0}}`)},
 		{"other-condition", guardedMode, On(widget, `{matchCondition: {type: Ready}}`)},
 		{"other-ready", guardedMode, On(widget, `{ready: {}}`)},
-		{"other-status", guardedMode, On(widget, `{jsonPointer: {pointer: /status/phase, value: Up}}`)},
 		{"other-gate", guardedMode, On(source(other), isOpened)},
-		{"cluster-status", guardedMode, On(named("Namespace", own, other), `{jsonPointer: {pointer: /status/phase, value: Active}}`)},
+		{"other-gates", guardedMode, On(`{apiVersion: gate.sh/v1alpha1, kind: Gate, namespace: `+other+`}`, isOpened)},
+		{"other-gate-status", guardedMode, On(source(other), `{jsonPointer: {pointer: /status/state, value: Opened}}`)},
+		{"cluster-existence", guardedMode, On(named("Namespace", own, other))},
+		{"cluster-ready", guardedMode, On(named("Namespace", own, other), `{ready: {}}`)},
 
+		{"other-count", openMode, On(`{apiVersion: v1, kind: ConfigMap, namespace: `+other+`}`, `{atLeast: {count: 1}}`)},
+		{"other-labels", openMode, On(`{apiVersion: v1, kind: ConfigMap, namespace: ` + other + `, labelSelector: {matchLabels: {app: lamp}}}`)},
+		{"other-all-ready", openMode, On(`{apiVersion: e2e.example/v1, kind: Widget, namespace: `+other+`}`, `{ready: {}}`)},
+		{"other-status", openMode, On(widget, `{jsonPointer: {pointer: /status/phase, value: Up}}`)},
+		{"cluster-status", openMode, On(named("Namespace", own, other), `{jsonPointer: {pointer: /status/phase, value: Active}}`)},
+		{"cluster-labels", openMode, On(`{apiVersion: v1, kind: Namespace, labelSelector: {matchLabels: {kubernetes.io/metadata.name: ` + other + `}}}`)},
 		{"own-secret-contents", openMode, On(named("Secret", own, "key"), theKey)},
 		{"own-secret-object", openMode, On(named("Secret", own, "key")) + `when: [{field: targets.Target1.object.data.key, exists: true}]`},
 		{"other-secret-existence", openMode, On(named("Secret", other, "key"))},
@@ -198,6 +207,12 @@ func TestTenancyModes(t *testing.T) {
 				AssertContains(t, g.WaitReason("ExternalCallFailed").Message(), "--external-allow")
 			}
 			AssertEqual(t, "loopback was reached with no CIDR", endpoint.hasHeard("/"), false)
+		})
+
+		t.Run(mode+" lets every gate read with what grants prints", func(t *testing.T) {
+			s := cluster.Sandbox(t)
+			serve(s, "--tenancy="+mode)
+			testGrantsOpenEveryGate(s, cluster.Sandbox(t), mode)
 		})
 
 		t.Run(mode+" lets everyone call a listed CIDR", func(t *testing.T) {
