@@ -114,6 +114,22 @@ func TestApprovals(t *testing.T) {
 			c.sre1.Does("gate reject api --revision v1")
 			g.WaitFor("v1 withdrawn", func(s Status) bool { return s.State == Opened && len(s.Passed()) == 1 && s.Passed()[0] == "v2" })
 		},
+		"a revision that has failed is approved only by force": func(c *company) {
+			const approveNext = "gate approve next --revision v1"
+			g := c.approvable(`revision: v1, when: [{approval: {}}]`)
+			next := Gate{Applied: c.Apply(lockedGate("next", `revision: v1, when: [{approval: {}}, {dateRange: {from: "2099-01-01"}}],
+				targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: api}, validators: [{passed: {}}]}]`))}
+			c.sre1.Does(approve)
+			g.WaitOpened()
+			c.sre2.Does("gate reject api --revision v1")
+			g.WaitReason(Failed)
+			c.sre1.IsRefused("rejected by sre-2; give --force", approve)
+			c.dev.Does("gate promote api v2")
+			c.current("api").WaitNotMet()
+			says(next, Closed, "spec.when[1]")
+			c.sre1.IsRefused("/api has withdrawn revision v1", approveNext)
+			AssertContains(c.T, c.sre1.Does(approveNext+" --force"), "also blocked by: spec.when[1]", "is approved by sre-1")
+		},
 		"old approvals go, unless they bear on a current or a passed revision": func(c *company) {
 			g := c.approvable(`revision: v1, when: [{approval: {}}]`)
 			c.sre1.Does(approve)

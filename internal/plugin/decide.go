@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,7 @@ type decideOptions struct {
 	decision        v1alpha1.Decision
 	revision        revisionFlag
 	comment, output string
+	force           bool
 }
 
 func newDecide(config *genericclioptions.ConfigFlags, verb string, decision v1alpha1.Decision) *cobra.Command {
@@ -39,9 +41,12 @@ func newDecide(config *genericclioptions.ConfigFlags, verb string, decision v1al
 		ValidArgsFunction: completeGates(config),
 		RunE:              o.run,
 	}
+	force := "Approve a revision for which the gate, or one before it, has failed"
 	if decision == v1alpha1.Rejected {
 		cmd.Short = "Reject a Gate's current revision, or one that it has passed, in your own name"
+		force = "Reject a revision that the gate does not list, such as one that it passed long ago"
 	}
+	cmd.Flags().BoolVar(&o.force, "force", false, force)
 	cmd.Flags().Var(&o.revision, "revision", "The revision, if the gate has one")
 	cmd.Flags().StringVar(&o.comment, "comment", "", "Why, for the record")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "Print the GateApproval, as name, json or yaml")
@@ -59,7 +64,8 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 	if key.Namespace == "" {
 		return errors.New("a ClusterGate takes no approvals: decide on the Gate that it selects")
 	}
-	gate, err := c.get(cmd.Context(), key)
+	finder := newGateFinder(c)
+	gate, err := o.read(cmd.Context(), finder, key)
 	if err != nil {
 		return err
 	}
@@ -67,10 +73,15 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.check(&gate, me); err != nil {
+	if err := o.check(&gate.Gate, me); err != nil {
 		return fmt.Errorf("%s: %w", title(key), err)
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o.approval(&gate, me))
+	if o.decision == v1alpha1.Approved {
+		if err := o.review(cmd.Context(), cmd.ErrOrStderr(), finder, gate, me); err != nil {
+			return fmt.Errorf("%s: %w", title(key), err)
+		}
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o.approval(&gate.Gate, me))
 	if err != nil {
 		return err
 	}
@@ -81,11 +92,24 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", title(key), err)
 	}
-	return o.print(cmd, key, &gate, me, created)
+	return o.print(cmd, key, &gate.Gate, me, created)
+}
+
+// read leaves the gate's class alone for a rejection, which must not wait for anything else.
+func (o *decideOptions) read(ctx context.Context, finder *gateFinder, key types.NamespacedName) (*linkedGate, error) {
+	if o.decision == v1alpha1.Rejected {
+		gate, err := finder.cluster.get(ctx, key)
+		return &linkedGate{Gate: gate}, err
+	}
+	gates, err := finder.fetch(ctx, queryFor(key))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", title(key), err)
+	}
+	return gates[0], nil
 }
 
 func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate *v1alpha1.Gate, me v1alpha1.Approver, created *unstructured.Unstructured) error {
-	if o.decision == v1alpha1.Approved && slices.ContainsFunc(gate.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.Contains(a.ApprovedBy, me.Username) }) {
+	if o.decision == v1alpha1.Approved && slices.ContainsFunc(gate.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.ContainsFunc(a.ApprovedBy, isPerson(me)) }) {
 		note(cmd.ErrOrStderr(), "you had approved this already, and count once")
 	}
 	if len(gate.Status.Approvals) == 0 {
@@ -105,16 +129,16 @@ func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate
 // check refuses a decision that would not count, or that is on something other than what its author has seen.
 func (o *decideOptions) check(g *v1alpha1.Gate, me v1alpha1.Approver) error {
 	current, approves := string(g.Spec.Revision), o.decision == v1alpha1.Approved
-	hasPassed := slices.ContainsFunc(slices.Concat(g.Status.PassedRevisions, g.Status.WithdrawnRevisions), func(r v1alpha1.PassedRevision) bool { return r.Revision == string(o.revision) })
+	hasPassed := lists(slices.Concat(g.Status.PassedRevisions, g.Status.WithdrawnRevisions), string(o.revision))
 	// A rejection must not wait for a controller, or for a spec to be mended.
-	unjudged := !isCurrent(g) || len(g.Status.Approvals) == 0 && hasNoRules(g)
+	unjudged := !isCurrent(g) || g.Status.ApprovalSubject == "" && (len(g.Status.Approvals) > 0 || hasNoRules(g))
 	switch {
 	case o.revision == "" && current != "":
 		return fmt.Errorf("has a revision: give --revision %s", current)
 	case string(o.revision) != current && approves:
 		return fmt.Errorf("its revision is %s, not %s: only the current one can be approved", cmp.Or(current, "not set"), o.revision)
-	case string(o.revision) != current && !hasPassed:
-		return fmt.Errorf("its revision is %s, and it has not passed %s", cmp.Or(current, "not set"), o.revision)
+	case string(o.revision) != current && !hasPassed && !o.force:
+		return fmt.Errorf("its revision is %s, and it has not passed %s, or no longer lists it; give --force to reject it anyway", cmp.Or(current, "not set"), o.revision)
 	case unjudged && approves:
 		return fmt.Errorf("there is nothing to approve yet: %s", whyNotOpen(g, g.CreationTimestamp.Time))
 	case len(g.Status.Approvals) == 0 && !unjudged:
@@ -152,6 +176,10 @@ func (o *decideOptions) approval(g *v1alpha1.Gate, me v1alpha1.Approver) *v1alph
 	}
 }
 
+func isPerson(me v1alpha1.Approver) func(username string) bool {
+	return func(username string) bool { return people.Person(username) == people.Person(me.Username) }
+}
+
 func eligibleFor(a v1alpha1.ApprovalStatus) people.Eligible {
 	return people.Eligible{Users: a.Users, Groups: a.Groups}
 }
@@ -176,7 +204,7 @@ func approveCommand(g *v1alpha1.Gate) string {
 	wanting := func(a v1alpha1.ApprovalStatus) bool {
 		return len(a.ApprovedBy) < int(a.Required) || len(a.RejectedBy) > 0
 	}
-	if !isCurrent(g) || g.Status.State == v1alpha1.Opened || !slices.ContainsFunc(g.Status.Approvals, wanting) {
+	if !isCurrent(g) || g.Status.ApprovalSubject == "" || g.Status.State == v1alpha1.Opened || !slices.ContainsFunc(g.Status.Approvals, wanting) {
 		return ""
 	}
 	command := "kubectl gate approve " + g.Name + " -n " + g.Namespace
