@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"gate.sh/controller/internal/plugin/dryrun"
 )
 
 func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
@@ -31,6 +33,10 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 				return err
 			}
 			e := explainer{finder: newGateFinder(c), now: time.Now(), seen: map[string]mark{}, everyGate: output != ""}
+			e.policies, err = dryrun.NewCluster(c.config)
+			if err != nil {
+				return err
+			}
 			gates, err := e.finder.find(cmd.Context(), queryFor(key))
 			if err != nil {
 				return err

@@ -139,8 +139,13 @@ func (x explanation) addAuthority(o *outline) {
 	if x.NotEnforced != "" {
 		o.add("Not enforced: %s", x.NotEnforced)
 	}
+	if x.EnforcementUnchecked != "" {
+		o.add("Enforcement not checked: %s", x.EnforcementUnchecked)
+	}
 	for _, approval := range x.Approvals {
-		o.add("Approval %s: %s", approval.Path, describeApproval(approval))
+		if standing := describeApproval(approval); standing != "" { // it has none while the rules are unusable
+			o.add("Approval %s: %s", approval.Path, standing)
+		}
 	}
 	if x.ApproveWith != "" {
 		o.add("To approve: %s", x.ApproveWith)

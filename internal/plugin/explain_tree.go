@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gate.sh/controller/internal/plugin/dryrun"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -53,6 +54,8 @@ type explanation struct {
 	Guards      []v1alpha1.Guard `json:"guards,omitempty"`
 	// NotEnforced says why the lock or the guards are not known to be.
 	NotEnforced string `json:"notEnforced,omitempty"`
+	// EnforcementUnchecked says why the plugin could not check that itself, and goes by the status.
+	EnforcementUnchecked string `json:"enforcementUnchecked,omitempty"`
 	// WaitingPods is counted for the gate that was asked about alone.
 	WaitingPods int `json:"waitingPods,omitempty"`
 	// Blockers are those that are not targets: calls, windows and other conditions.
@@ -89,7 +92,9 @@ const (
 // explainer walks from a gate through what blocks it, depth first.
 type explainer struct {
 	finder *gateFinder
-	now    time.Time
+	// policies is where the admission policies are read.
+	policies dryrun.World
+	now      time.Time
 	// seen has the mark for meeting a gate again: a cycle while it is being expanded, later a repeat.
 	seen  map[string]mark
 	depth int
@@ -101,6 +106,9 @@ func (e *explainer) explain(ctx context.Context, g *linkedGate) (explanation, er
 	x := summarize(g, e.now)
 	if end := e.end(g); end != "" {
 		return explanation{Gate: x.Gate, State: x.State, Reason: x.Reason, Revision: x.Revision, Mark: end}, nil
+	}
+	if err := e.checkEnforcement(ctx, g, &x); err != nil {
+		return x, err
 	}
 	e.seen[x.Gate], e.depth = markCycle, e.depth+1
 	defer func() { e.seen[x.Gate], e.depth = markRepeated, e.depth-1 }()
