@@ -103,6 +103,44 @@ func TestArgoHealthReadsGates(t *testing.T) {
 	}
 }
 
+func TestArgoHealthOutsideAWindow(t *testing.T) {
+	const day, night = `[{dateRange: {from: "2000-01-01"}}]`, `[{dateRange: {from: "2099-01-01"}}]`
+	s := Shared(t)
+	light := s.Lamp("a", Lit)
+	g := s.Gate("g", OnLamp("a")+"revision: v1\nwhen: "+night)
+	assertHealth := func(when, want string) {
+		t.Helper()
+		stored, err := g.Client.Get(t.Context(), g.GetName(), metav1.GetOptions{})
+		Must(t, err)
+		health, _ := argoHealth(t, stored)
+		AssertEqual(t, when, health, want)
+	}
+	edit := func(spec, reason string) {
+		t.Helper()
+		g.Patch("spec: {" + spec + "}")
+		g.WaitReason(reason)
+	}
+	g.WaitNotMet()
+	assertHealth("before its first opening", "Progressing")
+	edit("when: "+day, Met)
+	edit("when: "+night, NotMet)
+	assertHealth("deployed, and outside the window", "Healthy")
+
+	light.Set(Dark)
+	g.WaitTarget("Target1", "ConditionNotMet")
+	assertHealth("with a bad target too", "Progressing")
+	light.Set(Lit)
+	waitArgoHealth(g, "Healthy")
+	edit("override: {state: Closed, reason: incident}", Overridden)
+	assertHealth("closed by hand", "Progressing")
+
+	edit("override: null, revision: v2", NotMet)
+	assertHealth("a new revision", "Progressing")
+	edit("when: "+day, Met)
+	edit("revision: v1, when: "+night, NotMet)
+	assertHealth("back at a revision that passed earlier", "Progressing")
+}
+
 func TestArgoPatchAddsTheScriptAndKeepsOtherSettings(t *testing.T) {
 	s := Shared(t)
 	s.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {admin.enabled: "false"}}`)
@@ -200,6 +238,8 @@ func TestArgoRevisionRecipe(t *testing.T) {
 	argo := s.Sandbox(t)
 	backend := argoApplication(argo, "backend")
 	g := Gate{Applied: toolRecipe(s, "argocd/application-revision", "namespace: argocd", "namespace: "+argo.NS, "delay: 5s", "delay: 1s")[0]}
+	g.WaitTarget("Backend", "Forbidden")
+	toolRecipe(s, "argocd/application-revision-grant", "namespace: argocd", "namespace: "+argo.NS, "namespace: shop", "namespace: "+s.NS)
 	for _, short := range []string{
 		argoStatus("Healthy", "Synced", "older"),
 		argoStatus("Healthy", "OutOfSync", wanted),
