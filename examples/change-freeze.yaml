@@ -7,11 +7,10 @@ metadata:
   name: change-freeze
 spec:
   when:
-    # Closed from Friday afternoon until Monday morning.
-    - cron: "0 16 * * 5"
-      duration: 64h
-      timeZone: Europe/Berlin
-      negate: true
+    # Closed from Friday 16:00 until Monday 08:00. One window of 64h would be an hour off when the clocks change.
+    - {cron: "0 16 * * 5", duration: 8h, timeZone: Europe/Berlin, negate: true}
+    - {dayOfWeek: {weekday: true}, timeZone: Europe/Berlin}
+    - {cron: "0 0 * * 1", duration: 8h, timeZone: Europe/Berlin, negate: true}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -44,11 +43,14 @@ spec:
         has(params.status) && has(params.status.conditions) && has(params.status.observedGeneration) &&
         params.status.observedGeneration == params.metadata.generation
         ? params.status.conditions.filter(c, c.type == 'Opened') : []
+    # Only an override's message is passed on: any other may quote objects that the user may not read.
     # The API server drops a message that has a line break or is too long.
     - name: why
       expression: >-
         size(variables.verdict) == 0 ? 'the controller has not judged it yet'
-        : string(variables.verdict[0].message).replace('\n', ' ')
+        : variables.verdict[0].reason == 'Overridden' ? string(variables.verdict[0].message).replace('\n', ' ')
+        : has(params.status.opensAt) ? 'it opens at ' + string(params.status.opensAt)
+        : 'for the cause, run kubectl gate explain clustergate/' + string(params.metadata.name)
   validations:
     - expression: variables.verdict.exists(c, c.status == 'True')
       reason: Forbidden

@@ -45,8 +45,15 @@ func TestChangeFreezeExample(t *testing.T) {
 	waitRefused("the controller has not judged it yet")
 
 	c := s.Start(s.Proxy(), "--namespaces=")
-	g.Patch(`spec: {when: [{dateRange: {from: "2000-01-01"}, negate: true}]}`)
-	waitRefused("changes are frozen by clustergate/change-freeze: " + g.WaitNotMet().Message())
+	g.Patch(`spec: {params: {key: xq7config}, when: [{field: spec.params.key, equals: other}]}`)
+	AssertContains(t, g.WaitNotMet().Message(), "xq7config")
+	Eventually(t, func() error {
+		refusal := fmt.Sprint(deploy(s, "api"))
+		Must(t, Expect(!strings.Contains(refusal, "xq7config"), "the refusal quotes evidence: %s", refusal))
+		return Expect(strings.Contains(refusal, "for the cause, run kubectl gate explain clustergate/change-freeze"), "the refusal is %s", refusal)
+	})
+	g.Patch(`spec: {when: [{dateRange: {from: "2099-01-01"}}]}`)
+	waitRefused("changes are frozen by clustergate/change-freeze: it opens at 2099-01-01T00:00:00Z")
 	AssertContains(t, fmt.Sprint(deploy(s, "another")), "changes are frozen")
 	out, _ := s.TryKubectl("delete", "deployment", "api")
 	AssertContains(t, out, "changes are frozen")

@@ -8,11 +8,10 @@ metadata:
     gate.sh/guarding: "true"
 spec:
   when:
-    # Closed from Friday afternoon until Monday morning.
-    - cron: "0 16 * * 5"
-      duration: 64h
-      timeZone: Europe/Berlin
-      negate: true
+    # Closed from Friday 16:00 until Monday 08:00. One window of 64h would be an hour off when the clocks change.
+    - {cron: "0 16 * * 5", duration: 8h, timeZone: Europe/Berlin, negate: true}
+    - {dayOfWeek: {weekday: true}, timeZone: Europe/Berlin}
+    - {cron: "0 0 * * 1", duration: 8h, timeZone: Europe/Berlin, negate: true}
   guards:
     - kind: Deployment
     - kind: StatefulSet
