@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-generated=(pkg/apis manifests/crds manifests/chart/templates manifests/controller.yaml manifests/policies docs/reference/readiness-kinds.md)
+generated=(pkg/apis manifests/crds manifests/chart/templates manifests/controller.yaml manifests/roles.yaml manifests/policies docs/reference/readiness-kinds.md)
 before=$(mktemp -d)
 trap 'rm -rf "$before"' EXIT
 tar -cf - "${generated[@]}" | tar -xf - -C "$before"

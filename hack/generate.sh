@@ -28,11 +28,17 @@ helm=$(hack/tool.sh helm)
 render() {
   local file=$1 resources
   shift
-  resources=$("$helm" template gate-controller manifests/chart --namespace gate-system --kube-version 1.31.0 --set crds.install=false "$@")
+  resources=$("$helm" template gate-controller --namespace gate-system --kube-version 1.31.0 --set crds.install=false "$@")
   {
     echo "# Generated from the chart by \`make generate\`. Do not edit."
     grep -v -e '^# Source: ' -e '^$' <<<"$resources"
   } >"$file"
 }
-render manifests/controller.yaml --set policies.install=false
-render manifests/policies/policies.yaml --show-only 'templates/policies-*.yaml'
+# The roles of people are apart, so that deleting controller.yaml removes only the controller.
+without_roles=$(mktemp -d)
+trap 'rm -rf "$without_roles"' EXIT
+cp -R manifests/chart/. "$without_roles"
+rm "$without_roles/templates/rbac-users.yaml"
+render manifests/controller.yaml "$without_roles" --set policies.install=false
+render manifests/roles.yaml manifests/chart --show-only templates/rbac-users.yaml
+render manifests/policies/policies.yaml manifests/chart --show-only 'templates/policies-*.yaml'

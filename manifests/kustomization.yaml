@@ -8,6 +8,7 @@ resources:
   - crds/gate.sh_gates.yaml
   - crds/gate.sh_prometheussources.yaml
   - policies/policies.yaml
+  - roles.yaml
   - controller.yaml
 # To have Pods wait for gates (docs/reference/pods.md):
 # components: [release-pods]

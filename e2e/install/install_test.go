@@ -2,6 +2,8 @@ package install
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
@@ -54,6 +56,17 @@ func TestInstallWithKustomize(t *testing.T) {
 		got := header.Get(flowcontrolv1.ResponseHeaderMatchedPriorityLevelConfigurationUID)
 		return Expect(got == string(level.UID), "Lease requests have the priority level %q, want %q (%v)", got, level.UID, err)
 	})
+
+	t.Log("removing only the controller keeps the roles and the policies")
+	kept := func() string {
+		return i.RunKubectl("get", "-o=name", "--ignore-not-found", "validatingadmissionpolicybinding/gate-controller-guards", "gate/first",
+			"clusterrole/gate-approver", "clusterrole/gate-overrider", "clusterrole/gate-cluster-overrider", "clusterrole/gate-viewer", "clusterrole/gate-controller-edit")
+	}
+	before := kept()
+	i.removeController("kubectl delete -f")
+	i.waitAccess(installAccount, i.NS, map[string]bool{"list gates.gate.sh": false})
+	AssertEqual(t, "what is kept", kept(), before)
+	AssertEqual(t, "how many that are", strings.Count(before, "\n"), 7)
 }
 
 // The stages share a release, because each upgrade is itself under test.
@@ -96,10 +109,28 @@ func TestInstallWithHelm(t *testing.T) {
 
 	AssertEqual(t, "gates after the upgrades", gates(), before)
 	AssertEqual(t, "the policies' bindings after them", bindings(), installed)
+
+	t.Log("the next upgrade brings back a controller that was removed")
+	i.removeController("kubectl delete deployment")
+	i.RunKubectl("get", "clusterrole", "gate-approver", "gate-overrider", "gate-cluster-overrider")
+	i.release(`{}`)
+	i.deployment()
+
+	i.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: locked, labels: {gate.sh/locked: "true"}}, spec: {when: [{dayOfWeek: {weekday: true}}]}}`)
 	i.helm("uninstall", installName)
+	AssertContains(t, i.RunKubectl("gate", "explain", "locked"), "Not enforced: the lock stops nobody")
+	AssertEqual(t, "the role that a policy limits", i.RunKubectl("get", "--ignore-not-found", "clusterrole", "gate-cluster-overrider"), "")
 	AssertEqual(t, "gates after uninstalling", gates(), before)
 	AssertEqual(t, "deletion of the CRDs", i.RunKubectl("get", "crd", "gates.gate.sh", "clustergates.gate.sh", "-o=jsonpath={.items[*].metadata.deletionTimestamp}"), "")
 	i.waitAccess(installAccount, i.NS, map[string]bool{"list gates.gate.sh": false})
+}
+
+// removeController runs the manual's commands that start so.
+func (i installation) removeController(start string) {
+	blocks := CodeBlocks(i.T, "docs/operating/install.md", "sh")
+	at := slices.IndexFunc(blocks, func(block string) bool { return strings.HasPrefix(block, start) })
+	Must(i.T, Expect(at >= 0, "the manual has no %q", start))
+	StartScript(i.Sandbox, Root, blocks[at], "KUBECONFIG="+i.Kubeconfig).Exits(0, `deployment.apps "gate-controller" deleted`)
 }
 
 func (i installation) checkChosenKinds() {
