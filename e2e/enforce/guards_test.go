@@ -25,6 +25,7 @@ func TestGuards(t *testing.T) {
 		{"labels", testLabels},
 		{"a namespace can be deleted", testNamespaceDeletion},
 		{"the change freeze", testFreeze},
+		{"a ClusterGate's refusal quotes no evidence", testClusterRefusal},
 		{"the policies have no type errors", testTypeChecks},
 		{"faults", func(n guarded) { testFaults(n, c) }},
 	} {
@@ -274,6 +275,27 @@ func testFreeze(n guarded) {
 	n.waitRefusal(api("a=b"), "")
 }
 
+func testClusterRefusal(n guarded) {
+	n.Lamp("a", "xq7config")
+	g := Gate{Applied: n.Apply(`{apiVersion: gate.sh/v1alpha1, kind: ClusterGate, metadata: {name: $NS, labels: {gate.sh/guarding: "true"}},
+		spec: {guards: [{kind: Deployment}], targets: [{selector: {apiVersion: v1, kind: ConfigMap, namespace: $NS, name: a}, validators: [` + IsLit + `]}]}}`)}
+	defer g.Delete()
+	AssertContains(n.T, g.WaitNotMet().Message(), "xq7config")
+	refusalEnds := func(want string) {
+		n.T.Helper()
+		Eventually(n.T, func() error {
+			got := n.dryRun(api("a=a"))
+			Must(n.T, Expect(!strings.Contains(got, "xq7config"), "the refusal quotes evidence: %s", got))
+			return Expect(strings.HasSuffix(got, "clustergate/"+n.NS+" is closed: "+want), "want %q at the end of %q", want, got)
+		})
+	}
+	refusalEnds("for the cause, run kubectl gate explain clustergate/" + n.NS)
+	g.Patch(`spec: {override: {state: Closed, reason: "incident\n42", until: "2999-01-01T00:00:00Z"}}`)
+	refusalEnds("closed by hand until 2999-01-01T00:00:00Z: incident 42")
+	g.Patch(`spec: {override: null, targets: null, when: [{dateRange: {from: "2099-01-01"}}]}`)
+	refusalEnds("it opens at 2099-01-01T00:00:00Z")
+}
+
 func testTypeChecks(n guarded) {
 	Eventually(n.T, func() error {
 		return Expect(n.Does("get validatingadmissionpolicies -o jsonpath={.items[*].status.observedGeneration}") ==
@@ -318,4 +340,17 @@ func testFaults(n guarded, c *Controller) {
 	n.waitRefusal(database, "")
 	open.Patch(`spec: {revision: v2}`)
 	n.waitRefusal(database, "gate/open is closed for revision v2: the controller has not judged its present spec yet")
+
+	t.Log("the plugin does not take a status at its word once the policies have gone")
+	AssertEqual(t, "explain finds fault with the guards", strings.Contains(n.Does("gate explain closed"), "Not enforced"), false)
+	n.Does("label namespace " + n.NS + " gate.sh/guards-")
+	AssertContains(t, n.Does("gate explain closed"), "Not enforced: the guards stop nobody: namespace "+n.NS+" lacks the label")
+	n.Does("delete -f " + PoliciesDir)
+	waitEnforced(closed, "True", "PolicyInForce")
+	AssertContains(t, n.Does("gate explain closed"), "Not enforced: the guards stop nobody: no ValidatingAdmissionPolicy")
+	AssertContains(t, n.Does("gate explain closed -o json"), `"notEnforced": "the guards stop nobody`)
+	viewer := n.Sandbox.Person("viewer")
+	n.Does("create rolebinding viewer --clusterrole=gate-controller-view --user=viewer")
+	viewer.WaitUntilAllowed("get", "gates")
+	AssertContains(t, viewer.Does("gate explain closed"), "Enforcement not checked: you may not read")
 }

@@ -76,6 +76,12 @@ spec:
       expression: >-
         has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
         !({{ indent 8 $isJudged | trim }}) ? 'the controller has not judged its present spec yet' :
+        {{- if eq $kind "ClusterGate" }}
+        {{- /* Only an override's message is passed on: any other may quote objects that the user may not read. */}}
+        !params.status.?conditions.orValue([]).exists(c, c.type == 'Opened' && c.reason == 'Overridden') ? (
+        has(params.status.opensAt) ? 'it opens at ' + string(params.status.opensAt) :
+        'for the cause, run kubectl gate explain clustergate/' + string(params.metadata.name)) :
+        {{- end }}
         params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
     - name: revision
       expression: "{{ $revision }} == '' ? '' : ' for revision ' + {{ $revision }}"
