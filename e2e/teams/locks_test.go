@@ -71,6 +71,7 @@ func hasOnlyTheFirstRow(c *company, p Person, refusal, overrideRefusal string) {
 func TestLocks(t *testing.T) {
 	c := newCompany(t)
 	c.run(map[string]func(*company){
+		"whoever is on call overrides a locked ClusterGate, and no more": onCallOverridesAClusterGate,
 		"a team sets the revision, and nothing else": func(c *company) {
 			hasOnlyTheFirstRow(c, c.dev, configure, "takes the RBAC verb override")
 		},

@@ -1,5 +1,51 @@
 # Generated from the chart by `make generate`. Do not edit.
 ---
+# Here, and not with the other roles, so that it comes and goes with its policy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gate-cluster-overrider
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+rules:
+  - apiGroups: [gate.sh]
+    resources: [clustergates]
+    verbs: [get, list, watch, patch, override, override-only]
+---
+# Limits the role below. RBAC cannot limit patch to a field, and whoever edits a ClusterGate's rules can read the whole cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-cluster-overrides
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: cluster-overrides
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [clustergates]
+  matchConditions:
+    # The verb override-only marks the role. These are two conditions because one may make only two checks.
+    - name: has-the-role
+      expression: authorizer.requestResource.check('override-only').allowed()
+    - name: has-no-wider-role
+      expression: >-
+        !authorizer.requestResource.check('update').allowed() && !authorizer.requestResource.check('configure').allowed()
+  validations:
+    - expression: >-
+        dyn(oldObject).metadata.?labels[?'gate.sh/locked'].orValue('') == 'true' &&
+        [dyn(object), dyn(oldObject)].all(gate,
+        gate.spec.all(key, key == 'override' || dyn(object).spec[?key] == dyn(oldObject).spec[?key]) &&
+        gate.metadata.all(key, key in ['managedFields', 'generation'] || dyn(object).metadata[?key] == dyn(oldObject).metadata[?key]))
+      reason: Forbidden
+      message: "the role gate-cluster-overrider may change only the override of a locked ClusterGate, one with the label gate.sh/locked=true"
+---
 # Enforces the guards of ClusterGates. It runs once for each that is labelled.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -71,6 +117,9 @@ spec:
         has(dyn(params).metadata.deletionTimestamp) ? 'it is being deleted' :
         !(params.?status.?observedGeneration.orValue(-1) == dyn(params).metadata.generation &&
         params.status.?revision.orValue('') == params.spec.?revision.orValue('')) ? 'the controller has not judged its present spec yet' :
+        !params.status.?conditions.orValue([]).exists(c, c.type == 'Opened' && c.reason == 'Overridden') ? (
+        has(params.status.opensAt) ? 'it opens at ' + string(params.status.opensAt) :
+        'for the cause, run kubectl gate explain clustergate/' + string(params.metadata.name)) :
         params.status.?conditions.orValue([]).filter(c, c.type == 'Opened').map(c, string(c.message)).join(' ').replace('\n', ' ')
     - name: revision
       expression: "params.spec.?revision.orValue('') == '' ? '' : ' for revision ' + params.spec.?revision.orValue('')"
@@ -363,7 +412,9 @@ spec:
     - expression: "!variables.overrides || variables.rights.check('override').allowed()"
       reason: Forbidden
       message: the gate is locked, and changing its override takes the RBAC verb override
-      messageExpression: "'the gate is locked: changing its override takes the RBAC verb override on ' + request.resource.resource + '.gate.sh, as in the role gate-overrider'"
+      messageExpression: >-
+        'the gate is locked: changing its override takes the RBAC verb override on ' + request.resource.resource +
+        '.gate.sh, as in the role gate-' + (request.resource.resource == 'gates' ? 'overrider' : 'cluster-overrider')
     - expression: "!variables.overrides || !has(variables.gate.spec.override) || variables.gate.spec.override.?by == optional.of(variables.caller)"
       reason: Forbidden
       message: the gate is locked, and spec.override.by.username must be your own
@@ -409,6 +460,18 @@ spec:
     - expression: "false"
       reason: Forbidden
       message: the gate controller may change nothing of a Pod but to remove its own scheduling gates
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-cluster-overrides
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: cluster-overrides
+spec:
+  policyName: gate-controller-cluster-overrides
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -111,7 +111,9 @@ spec:
     - expression: "!variables.overrides || variables.rights.check('override').allowed()"
       reason: Forbidden
       message: the gate is locked, and changing its override takes the RBAC verb override
-      messageExpression: "'the gate is locked: changing its override takes the RBAC verb override on ' + request.resource.resource + '.gate.sh, as in the role {{ include "gate.rolePrefix" . }}-overrider'"
+      messageExpression: >-
+        'the gate is locked: changing its override takes the RBAC verb override on ' + request.resource.resource +
+        '.gate.sh, as in the role {{ include "gate.rolePrefix" . }}-' + (request.resource.resource == 'gates' ? 'overrider' : 'cluster-overrider')
     - expression: "!variables.overrides || !has(variables.gate.spec.override) || variables.gate.spec.override.?by == optional.of(variables.caller)"
       reason: Forbidden
       message: the gate is locked, and spec.override.by.username must be your own

@@ -42,7 +42,7 @@ rules:
     resources: [gateapprovals]
     verbs: [create]
 ---
-# Without clustergates: whoever may patch one that is not locked can read the whole cluster through it.
+# Without clustergates: the role for those needs a policy to limit it, and comes with that.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
