@@ -33,7 +33,7 @@ func (s *Sandbox) StartInstalled(flags ...string) *Controller {
 
 // WaitForPolicies returns once what is created from now on counts as checked.
 func (s *Sandbox) WaitForPolicies() {
-	for created := range strings.FieldsSeq(s.RunKubectl("get", "-f", PoliciesDir, "-o", "jsonpath={.items[*].metadata.creationTimestamp}")) {
+	for created := range strings.FieldsSeq(s.RunKubectl("get", "--ignore-not-found", "-f", PoliciesDir, "-o", "jsonpath={.items[*].metadata.creationTimestamp}")) {
 		at, err := time.Parse(time.RFC3339, created)
 		Must(s.T, err)
 		time.Sleep(time.Until(at.Add(10 * time.Second))) // the rule is by the clock
