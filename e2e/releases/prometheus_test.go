@@ -47,7 +47,7 @@ func TestARealPrometheusIsEvidence(t *testing.T) {
 		{"negated-for-each", asking(`errors`, "max: 0.01, negate: true"), NotMet, `pod="a"`},
 		{"one-series-fails-it", asking(`errors`, "min: 1") + "failWhen: [" + promql("", "errors", "min: 0.1") + "]", Failed, `pod="c"`},
 		{"scalar", asking(`1 + 1`, "between: '2,2'"), Met, ""},
-		{"infinity", asking(`1 / 0`, "max: 1e300"), NotMet, "+Inf"},
+		{"infinity", asking(`1 / 0`, "max: 1e300"), Unknown, "+Inf"},
 		{"empty", asking(`absent_metric`, "max: 1"), Unknown, "the answer is empty"},
 		{"empty-with-default", asking(`absent_metric`, "max: 1, default: 0"), Met, ""},
 		{"nan", asking(`ratio`, "max: 1, negate: true"), Unknown, "is NaN for ratio{"},

@@ -50,8 +50,8 @@ func TestARevisionTravelsBetweenNamespaces(t *testing.T) {
 	t.Log("a rollback needs nothing of staging")
 	staging.Delete()
 	s.StartPlugin(s.Kubeconfig, "promote", "api", "v1", "--wait").Exits(0, "is open for revision v1")
-	AssertEqual(t, "passed", production.WaitReason(Rollback).Passed(), []string{"v2", "v1"})
-	AssertContains(t, s.RunKubectl("gate", "explain", "api"), "Opened (Rollback) for revision v1", "Rollback: open until", "Passed: v2, v1")
+	AssertEqual(t, "passed", production.WaitReason(Rollback).Passed(), []string{"v1"})
+	AssertContains(t, s.RunKubectl("gate", "explain", "api"), "Opened (Rollback) for revision v1", "Rollback: open until", "Passed: v1")
 	for _, version := range production.History() {
 		AssertEqual(t, "a status without its revision", version.Status.Revision == "", false)
 	}

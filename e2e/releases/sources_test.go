@@ -105,7 +105,7 @@ func TestFaultsOfASource(t *testing.T) {
 	}
 	cases := map[string]func(*Sandbox, string){}
 	for title, c := range map[string]fault{
-		"a partial result": {Answer(200, zero+`,"warnings":["a store is down"]}`), false, "is partial"},
+		"a partial result": {Answer(200, zero+`,"warnings":["a store is down"]}`), true, "is partial"},
 		"a huge body":      {Answer(200, zero+strings.Repeat(" ", 2<<20)+"}"), false, "larger than 1 MiB"},
 		"an endless body":  {endless, false, "larger than 4 MiB"},
 		"a 429":            {Answer(429, ""), true, "status 429"},
