@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 argocd_version=3.4.3
 flux_version=2.8.8
+flux_controllers_version=v1.9.0
 helm_version=4.2.0
 helm3_version=3.19.0
 redis_version=8.8.0
@@ -20,6 +21,19 @@ from_conda() {
 # from_go PACKAGE@VERSION DIR
 from_go() {
   GOBIN=$2 go install "$1"
+}
+
+# flux_controller NAME DIR builds one of Flux's controllers, and puts its CRDs in
+# DIR/crds. "go install" refuses them, since go.mod replaces the module of their API.
+flux_controller() {
+  local module=github.com/fluxcd/$1 work=$2/src downloaded
+  downloaded=$(go -C "$2" mod download -json "$module@$flux_controllers_version" | awk -F '"' '$2 == "Dir" { print $4 }')
+  cp -R "$downloaded" "$work"
+  chmod -R u+w "$work"
+  go -C "$work" mod edit -dropreplace "$module/api"
+  go -C "$work" build -mod=mod -o "$2/$1" .
+  mv "$work/config/crd/bases" "$2/crds"
+  rm -rf "$work"
 }
 
 # prometheus_from_apt DIR unpacks the distribution's Prometheus. It installs no
@@ -71,6 +85,10 @@ flux)
   key=$flux_version
   install=(from_conda "$name" "flux=$key")
   ;;
+kustomize-controller | source-controller)
+  key=$flux_controllers_version
+  install=(flux_controller "$name")
+  ;;
 redis-server)
   need_conda "$name"
   key=$redis_version
@@ -88,7 +106,7 @@ setup-envtest)
   install=(from_go "sigs.k8s.io/controller-runtime/tools/setup-envtest@$key")
   ;;
 *)
-  die "usage: hack/tool.sh argocd|controller-gen|etcd|flux|golangci-lint|helm|helm3|prometheus|promtool|redis-server|setup-envtest"
+  die "usage: hack/tool.sh argocd|controller-gen|etcd|flux|golangci-lint|helm|helm3|kustomize-controller|prometheus|promtool|redis-server|setup-envtest|source-controller"
   ;;
 esac
 
