@@ -110,6 +110,7 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 	var before []*keptOverride
 	var next *overridePatch
 	var gate *unstructured.Unstructured
+	var fromGit bool
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		// It looks through a dry run, so that the right to patch is still all that it takes.
 		found, err := patchSpec(cmd.Context(), c, key, map[string]*overridePatch{}, patchOptions{dryRun: true})
@@ -120,6 +121,7 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 		if o.state == v1alpha1.Opened && !o.allRevisions && o.revision == "" && spec.Revision != "" {
 			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", title(key), spec.Revision)
 		}
+		fromGit = fluxOwnsOverride(found)
 		before = standingOverrides(found, time.Now())
 		next = o.next(before, by, time.Now())
 		gate, err = o.write(cmd.Context(), c, key, next, found.GetResourceVersion())
@@ -136,7 +138,25 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 			note(cmd.ErrOrStderr(), "this replaces an override: %s", describeOverride(replaced.Override))
 		}
 	}
+	if fromGit {
+		note(cmd.ErrOrStderr(), "Flux applies this gate's override from Git, and will put it back: change it there too")
+	}
 	return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{gate}, o.outcome(next))
+}
+
+func fluxOwnsOverride(gate *unstructured.Unstructured) bool {
+	for _, entry := range gate.GetManagedFields() {
+		if entry.Manager != "kustomize-controller" || entry.FieldsV1 == nil {
+			continue
+		}
+		var owned struct {
+			Spec map[string]any `json:"f:spec"`
+		}
+		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned); err == nil && owned.Spec["f:override"] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *overrideOptions) checkFlags(ends bool) error {

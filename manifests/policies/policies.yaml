@@ -46,6 +46,41 @@ spec:
       reason: Forbidden
       message: "the role gate-cluster-overrider may change only the override of a locked ClusterGate, one with the label gate.sh/locked=true"
 ---
+# Flux takes over what a field manager named kubectl... has written, and removes it if Git lacks it. That would lift
+# a closing, or on a locked gate stop Flux. This refuses such an override. It never sees a status write.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-flux-overrides
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: flux-overrides
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    # Flux puts this label on all that it applies.
+    objectSelector:
+      matchExpressions:
+        - {key: kustomize.toolkit.fluxcd.io/name, operator: Exists}
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [gates, clustergates]
+  matchConditions:
+    - name: writes-override
+      expression: has(object.spec.override) && object.spec.?override != oldObject.spec.?override
+  validations:
+    - expression: >-
+        !dyn(object).metadata.?managedFields.orValue([]).exists(entry,
+        entry.?manager.orValue('').startsWith('kubectl') && entry.?fieldsV1[?'f:spec'][?'f:override'].hasValue())
+      # With Invalid, a deploy tool that forces its changes would delete the gate.
+      reason: Forbidden
+      message: >-
+        Flux applies this gate, and would remove an override that kubectl has written:
+        use kubectl gate open, close or resume, or add --field-manager=on-call to your command
+---
 # Enforces the guards of ClusterGates. It runs once for each that is labelled.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -471,6 +506,18 @@ metadata:
     gate.sh/policy: cluster-overrides
 spec:
   policyName: gate-controller-cluster-overrides
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-flux-overrides
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: flux-overrides
+spec:
+  policyName: gate-controller-flux-overrides
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -4444,6 +4444,7 @@ spec:
                 required:
                 - state
                 type: object
+                x-kubernetes-map-type: atomic
               params:
                 description: Params is free-form data for templates and conditions,
                   or the values of a class's parameters.

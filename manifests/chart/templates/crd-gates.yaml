@@ -4445,6 +4445,7 @@ spec:
                 required:
                 - state
                 type: object
+                x-kubernetes-map-type: atomic
               params:
                 description: Params is free-form data for templates and conditions,
                   or the values of a class's parameters.

@@ -122,7 +122,8 @@ type Output struct {
 	Conditions `json:",inline"`
 }
 
-// Override sets a gate's state by hand.
+// Override sets a gate's state by hand. It has one field manager, so that no deploy tool can remove a part of it.
+// +structType=atomic
 type Override struct {
 	// State is Opened or Closed.
 	// +required
