@@ -26,14 +26,16 @@ import (
 	. "gate.sh/controller/e2e/harness"
 )
 
-// kustomizer applies and waits with Flux's libraries, under the name and with the options of its kustomize-controller.
+// kustomizer applies and waits with Flux's libraries, under the name and with the account and options of its kustomize-controller.
 type kustomizer struct {
 	*Sandbox
 	manager *ssa.ResourceManager
 }
 
 func newKustomizer(s *Sandbox, checks []kustomize.CustomHealthCheck) kustomizer {
-	c, err := client.New(s.Config, client.Options{})
+	config, err := s.ServiceAccount(s.T.Context(), "flux-system", "kustomize-controller")
+	Must(s.T, err)
+	c, err := client.New(config, client.Options{})
 	Must(s.T, err)
 	reader, err := fluxcel.NewStatusReader(checks)
 	Must(s.T, err)
@@ -49,6 +51,7 @@ func (k kustomizer) apply(manifests string) (*ssa.ChangeSet, error) {
 	for _, o := range objects {
 		o.SetNamespace(k.NS)
 	}
+	k.manager.SetOwnerLabels(objects, "shop-gates", "flux-system")
 	options := ssa.DefaultApplyOptions()
 	for _, operation := range []metav1.ManagedFieldsOperationType{metav1.ManagedFieldsOperationApply, metav1.ManagedFieldsOperationUpdate} {
 		options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers, ssa.FieldManager{Name: "kubectl", OperationType: operation})
@@ -86,12 +89,18 @@ func TestFlux(t *testing.T) {
 	s := Dedicated(t, Heavy)
 	s.Install()
 	s.StartInstalled()
+	s.RunKubectl("create", "namespace", "flux-system")
+	s.RunKubectl("create", "clusterrolebinding", "flux", "--clusterrole=cluster-admin", "--group=system:serviceaccounts:flux-system")
 	installFluxCRDs(s)
+	waitForOverridePolicy(s)
 	for name, run := range map[string]func(*Sandbox){
-		"the Kustomizations":                      testKustomizations,
-		"an override outlasts a reconcile":        testFluxKeepsOverrides,
-		"the HelmRelease":                         testHelmRelease,
-		"a guarding gate must be applied earlier": testFluxAndGuards,
+		"the Kustomizations":                           testKustomizations,
+		"an override outlasts a reconcile":             testFluxKeepsOverrides,
+		"no edit splits an override":                   testEditedOverrides,
+		"an override that was edited before Flux came": testAdoptedOverrides,
+		"an override in Git":                           testOverrideInGit,
+		"the HelmRelease":                              testHelmRelease,
+		"a guarding gate must be applied earlier":      testFluxAndGuards,
 	} {
 		t.Run(name, func(t *testing.T) { run(s.Sandbox(t)) })
 	}
@@ -99,13 +108,16 @@ func TestFlux(t *testing.T) {
 
 func testKustomizations(s *Sandbox) {
 	t, system := s.T, s.Sandbox(s.T)
-	system.Admin().Does("apply --validate=strict -f -", RecipeText(t, "flux/kustomizations"))
+	system.Admin().Does("apply --validate=strict -f -", Replaced(t, RecipeText(t, "flux/kustomizations"), "namespace: shop", "namespace: "+s.NS))
 	var checks []kustomize.CustomHealthCheck
 	Must(t, json.Unmarshal([]byte(system.Admin().Does("get kustomization/shop-gates -o jsonpath={.spec.healthCheckExprs}")), &checks))
 	AssertEqual(t, "dependsOn", system.Admin().Does("get kustomization/shop -o jsonpath={.spec.dependsOn[*].name}"), "shop-gates")
 	platform := system.Apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: platform},
-		spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: platform}}}`)
+		spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: shop}}}`)
 	platform.PatchStatus(fluxStatus("Unknown"))
+	platform.PatchStatus(`{lastAppliedRevision: first}`)
+	source := system.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: shop}, spec: {interval: 10m, url: "https://git.example.com/shop"}}`)
+	source.PatchStatus(`{artifact: {revision: first, digest: "sha256:0", path: any, url: any, lastUpdateTime: "2026-01-01T00:00:00Z"}}`)
 	gate := Replaced(t, RecipeText(t, "flux/gate"), "namespace: flux-system", "namespace: "+system.NS)
 
 	t.Log("a closed gate keeps a worker until the timeout, but not with the recipe's check")
@@ -131,35 +143,27 @@ func testKustomizations(s *Sandbox) {
 	platform.PatchStatus(fluxStatus("Unknown"))
 	AssertEqual(t, "the state", g.WaitTarget("PlatformFailure", "ConditionMet").State, Closed)
 
-	t.Log("a second commit is judged afresh")
+	t.Log("a new commit gets no grace")
 	platform.PatchStatus(fluxStatus("True"))
 	g.WaitOpened()
+	source.PatchStatus(`{artifact: {revision: second}}`)
+	AssertContains(t, g.WaitNotMet().Message(), "first", "second")
+	platform.PatchStatus(`{lastAppliedRevision: second}`)
+	g.WaitOpened()
+
+	t.Log("nor does a change to the platform's Kustomization")
+	platform.Patch(`spec: {path: ./other}`)
+	g.WaitFor("a closed gate", func(s Status) bool { return s.State == Closed })
+	platform.PatchStatus(strings.ReplaceAll(fluxStatus("True"), "observedGeneration: 1", "observedGeneration: 2"))
+	g.WaitOpened()
+
+	t.Log("a closed ClusterGate fails the check at once too")
+	AssertContains(t, flux.reconcile(`{apiVersion: gate.sh/v1alpha1, kind: ClusterGate, metadata: {name: $NS},
+		spec: {when: [{field: metadata.name, exists: false}]}}`, Patience), "failed early")
+
+	t.Log("a gate that a commit edits is judged afresh")
 	s.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: repairs}}`)
 	AssertContains(t, flux.reconcile(Replaced(t, gate, "name: maintenance", "name: repairs"), Patience), "failed early")
-}
-
-func testFluxKeepsOverrides(s *Sandbox) {
-	flux := newKustomizer(s, nil)
-	gate := s.GateText("checkout", `when: [{field: metadata.name, exists: true}]`)
-	override := func() string {
-		_, err := flux.apply(gate)
-		Must(s.T, err)
-		return s.RunKubectl("get", "gate/checkout", "-o=jsonpath={.spec.override.state}")
-	}
-	AssertEqual(s.T, "at first", override(), "")
-	s.RunKubectl("patch", "gate/checkout", "--type=merge", `-p={"spec":{"override":{"state":"Closed"}}}`)
-	AssertEqual(s.T, "after a plain kubectl patch", override(), "")
-	s.RunKubectl("gate", "close", "checkout", "--reason=incident")
-	AssertEqual(s.T, "after kubectl gate close", override(), Closed)
-	s.RunKubectl("gate", "resume", "checkout")
-	AssertEqual(s.T, "after kubectl gate resume", override(), "")
-
-	for _, block := range CodeBlocks(s.T, "docs/reference/gates.md", "sh") {
-		if closing, _, isPatch := strings.Cut(block, "\nkubectl patch gate checkout"); isPatch {
-			StartScript(s, s.T.TempDir(), strings.Replace(closing, "kubectl", "kubectl -n "+s.NS, 1), "KUBECONFIG="+s.Kubeconfig).Exits(0)
-		}
-	}
-	AssertEqual(s.T, "after the manual's kubectl patch", override(), Closed)
 }
 
 func testHelmRelease(s *Sandbox) {

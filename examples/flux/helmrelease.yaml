@@ -9,7 +9,6 @@ metadata:
 spec:
   targets:
     - name: Database
-      # Unlike ready, this is not disturbed by a reconcile that has nothing to release.
       selector: {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, name: database}
       validators:
         - matchCondition: {type: Ready}
