@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [integrations]
+  build-tags: [flux, integrations]
 
 linters:
   default: standard

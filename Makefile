@@ -17,7 +17,7 @@ CHAOS_FAULTS ?= 100
 # An assignment of its own, so that a failed set-up stops the recipe.
 WITH_ASSETS := KUBEBUILDER_ASSETS=$$(hack/assets.sh); export KUBEBUILDER_ASSETS;
 
-.PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-integrations chaos bench bench-failover demo playground bin/demo
+.PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-integrations test-flux chaos bench bench-failover demo playground bin/demo
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -57,6 +57,11 @@ test-integrations: ## Run the real Argo CD, Flux's libraries, upgrades by Helm, 
 	for tool in argocd flux helm helm3 prometheus redis-server; do hack/tool.sh $$tool >/dev/null; done
 	$(WITH_ASSETS) go run -race ./e2e/harness/offline go test -race -tags integrations -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/integrations
 	KUBEBUILDER_ASSETS=$$(hack/assets.sh oldest); KUBEBUILDER_ASSETS=$$KUBEBUILDER_ASSETS $(MAKE) test-e2e E2E='$(E2E_OLDEST)'
+
+# Not in .ci/run, since the first build of the controllers takes minutes. It comes first, to stay out of the timeout.
+test-flux: ## Run examples/flux under Flux's own controllers (git)
+	for tool in kustomize-controller source-controller; do hack/tool.sh $$tool >/dev/null; done
+	$(WITH_ASSETS) go test -tags flux -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/flux
 
 chaos: ## Check replicas under random faults against a model (CHAOS_SEED, CHAOS_FAULTS)
 	$(WITH_ASSETS) CHAOS_SEED='$(CHAOS_SEED)' CHAOS_FAULTS='$(CHAOS_FAULTS)' go test -v -timeout 0 -count=1 -run '^TestChaos$$' ./e2e/chaos
