@@ -24,6 +24,7 @@ type shop struct {
 
 func newShop(s *Sandbox) *shop {
 	sh := &shop{Sandbox: s, system: s.Sandbox(s.T), repo: newRepository(s.T)}
+	sh.RunKubectl("label", "namespace", s.NS, "gate.sh/guards=enforced")
 	sh.repo.commit(files{
 		"platform/settings.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}`,
 		"gates/gate.yaml":        sh.recipe("gate"),
@@ -45,7 +46,6 @@ func newShop(s *Sandbox) *shop {
 func (sh *shop) recipe(name string) string {
 	return strings.NewReplacer(
 		"amespace: flux-system", "amespace: "+sh.system.NS, "amespace: shop", "amespace: "+sh.NS,
-		"kind: Namespace\nmetadata:\n  name: shop", "kind: Namespace\nmetadata:\n  name: "+sh.NS,
 		"nterval: 1m", "nterval: 1h", "nterval: 30s", "nterval: 1h",
 	).Replace(RecipeText(sh.T, "flux/"+name))
 }

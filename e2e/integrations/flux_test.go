@@ -127,6 +127,12 @@ func testKustomizations(s *Sandbox) {
 	g := ExistingGate(s, s.NS, "shop-may-deploy")
 	platform.PatchStatus(fluxStatus("True"))
 	g.WaitOpened()
+
+	t.Log("an open gate fails the check too, until its guards are in force")
+	g.WaitFor("a missing label", func(s Status) bool { return s.Condition("Enforced").Reason == "LabelMissing" })
+	AssertContains(t, flux.reconcile(gate, Patience), "failed early", "shop-may-deploy")
+	s.RunKubectl("label", "namespace", s.NS, "gate.sh/guards=enforced")
+	g.WaitFor("guards in force", func(s Status) bool { return s.Condition("Enforced").Status == "True" })
 	AssertEqual(t, "the health check", flux.reconcile(gate, Patience), "")
 
 	t.Log("a reconcile of the platform leaves the gate open")

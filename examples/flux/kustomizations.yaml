@@ -1,4 +1,5 @@
 # Apply this in flux-system, beside the GitRepository shop and the Kustomization platform.
+# The namespace shop needs the label gate.sh/guards=enforced.
 #
 # Flux applies a Kustomization before it checks its health, so the gate needs one of its own,
 # on which the application depends.
@@ -17,15 +18,16 @@ spec:
   timeout: 30s
   wait: true
   # A closed gate fails the check at once, rather than keeping one of Flux's workers until the timeout.
+  # So does a gate whose guards are not in force, since Flux could deploy after it has closed.
   healthCheckExprs:
     - apiVersion: gate.sh/v1alpha1
       kind: Gate
       current: status.state == 'Opened'
-      failed: status.state == 'Closed'
+      failed: status.state == 'Closed' || status.conditions.exists(c, c.type == 'Enforced' && c.status == 'False')
     - apiVersion: gate.sh/v1alpha1
       kind: ClusterGate
       current: status.state == 'Opened'
-      failed: status.state == 'Closed'
+      failed: status.state == 'Closed' || status.conditions.exists(c, c.type == 'Enforced' && c.status == 'False')
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -41,16 +43,6 @@ spec:
   interval: 10m
   # For when a guard refuses the change.
   retryInterval: 1m
----
-# Without this label, the gate's guards stop nothing.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: shop
-  labels:
-    gate.sh/guards: enforced
-  annotations:
-    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 # The gate compares the commits of these two objects. In another namespace, that needs a grant.
 apiVersion: rbac.authorization.k8s.io/v1
