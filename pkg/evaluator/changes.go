@@ -158,13 +158,13 @@ func (l *lookBack) matters(c TargetChange, before, after *object.Object) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	matters, known := c.Change.matters[key]
+	matters, known := c.matters[key]
 	if !known {
 		matters = !l.judgeVersion(c.Target, after).countsAs(l.judgeVersion(c.Target, before))
-		if c.Change.matters == nil {
-			c.Change.matters = map[rulesKey]bool{}
+		if c.matters == nil {
+			c.matters = map[rulesKey]bool{}
 		}
-		c.Change.matters[key] = matters
+		c.matters[key] = matters
 	}
 	return matters
 }
