@@ -65,14 +65,19 @@ func (b *bench) closeDespiteMetadata(key types.NamespacedName, bytes int) {
 		b.sleep(time.Second) // or it would be damped as flapping
 		return b.timed(b.expectState(stateOf(on), key), func() error { return b.patch(path(configMaps, key), "{"+data(on)+"}") })
 	}
-	var closings timings
-	for range 20 {
+	var closings, floor timings
+	for i := range 20 {
 		closings = append(closings, set(false))
 		set(true)
+		// Inside the API server, any write to the gate must win a race against those of the clients.
+		began := time.Now()
+		must(b.patch(path(gates, key), fmt.Sprintf(`{"metadata":{"labels":{"floor":"%d"}}}`, i)))
+		floor = append(floor, time.Since(began))
 	}
 	name := fmt.Sprintf("annotation of %d bytes", bytes)
 	b.report(name+": edits a second", stop())
-	b.reportTimings(name+": closing", closings, nil)
+	b.reportTimings(name+": closing", closings, floor)
+	b.reportTimings(name+": floor", floor, nil)
 }
 
 func (b *bench) soakOnABusyObject(object types.NamespacedName) {

@@ -20,7 +20,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 		r.tellMissing(key, connected)
 		return nil
 	}
-	r.Pauses.LastEnd() // so that one which has just ended has done so by now
+	r.Pauses.LastEnd() // notices a pause that has just ended, so that its end is before now
 	g, now := r.remember(key), time.Now()
 	g.Observe(cached)
 	outcome := g.Step(now, connected)
