@@ -211,3 +211,58 @@ func TestABusyGateClosesNoSlowOne(t *testing.T) {
 	}
 	play(t, daily+"revision: v1", func(w *world) { w.see(busy); w.is(v1alpha1.Closed) })
 }
+
+func TestAFailureOfAnotherRevisionWithdrawsNothing(t *testing.T) {
+	workload := func(version, condition string) evaluator.Selection {
+		return evaluator.Selection{Objects: []*object.Object{fixture.Object(
+			`{metadata: {name: app}, spec: {version: ` + version + `}, status: {conditions: [{type: ` + condition + `, status: "True"}]}}`)}}
+	}
+	const target, atRevision = `targets: [{name: App, selector: {apiVersion: example.com/v1, kind: App, name: app}, validators: [{ready: {}}`, `equals: "{{ .gate.spec.revision }}"}]`
+	for name, rules := range map[string]string{
+		"a condition":     target + `, {when: [{field: spec.version, ` + atRevision + `}]}]`,
+		"cel":             target + `, {cel: object.spec.version == gate.spec.revision}]}]`,
+		"the gate's when": target + `]}], when: [{field: targets.App.object.spec.version, ` + atRevision,
+	} {
+		t.Run(name, func(t *testing.T) {
+			rules += ", deadline: 1h, revision: "
+			play(t, rules+"v1", func(w *world) {
+				w.see(workload("v1", "Ready"))
+				w.see(workload("v2", "Stalled"))
+				w.is(v1alpha1.Closed)
+				fixture.Equal(t, "after the workload has gone ahead", w.passed(), "v1")
+				w.edit(rules + "v2")
+				w.edit(rules + "v1")
+				w.pass(2 * time.Hour)
+				fixture.Equal(t, "after the gate has gone back, and its deadline has passed", w.passed(), "v1")
+				w.see(workload("v1", "Stalled"))
+				w.is(v1alpha1.Closed)
+				fixture.Equal(t, "after a failure of its own", w.passed(), "")
+			})
+		})
+	}
+}
+
+func TestAWithdrawalGetsPastTheMiddleOfAChain(t *testing.T) {
+	first := stages(t, releasing, func(w *world, show func()) {
+		w.promote("v1", lit)
+		show()
+		w.see(lamp("broken"))
+		w.promote("v2", lit)
+		show()
+	})
+	middle := stages(t, afterStaging+"revision: v1", func(w *world, show func()) {
+		w.see(first[0])
+		w.see(first[1])
+		w.is(v1alpha1.Closed)
+		show()
+		w.edit(afterStaging + "revision: v2")
+		show()
+	})
+	for _, seen := range middle {
+		play(t, afterStaging+"revision: v1", func(w *world) {
+			w.see(seen)
+			w.is(v1alpha1.Closed)
+			w.says("an earlier gate has withdrawn it")
+		})
+	}
+}

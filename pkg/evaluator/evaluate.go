@@ -100,8 +100,10 @@ type Verdict struct {
 	RollbackUntil time.Time
 	// AllRevisions means that the override names no revision.
 	AllRevisions bool
-	// Failed means that the gate is Stalled by its rules, and not for want of valid ones.
+	// Failed means that the revision has failed: the gate is Stalled by valid rules, on evidence about that revision.
 	Failed bool
+	// OtherRevision means that the rules show the gate's objects to be at another revision.
+	OtherRevision bool
 	// WithdrawnEarlier are those of the gate's passed revisions that a gate before it has withdrawn.
 	WithdrawnEarlier []string
 	// Excused means that a target or a call counts as Pending, being in its grace period, or merely stale in a soak.
@@ -199,7 +201,8 @@ func (p *Program) evaluate(in Input) (e *evaluation) {
 		e.judgeEnforced()
 		e.applyRollback()
 		e.applyOverride()
-		e.verdict.Failed = e.verdict.Stalled && p.unusable() == nil
+		e.verdict.OtherRevision = e.verdict.OtherRevision && !e.failed
+		e.verdict.Failed = e.verdict.Stalled && p.unusable() == nil && !e.verdict.OtherRevision
 		if e.verdict.Override != "" {
 			e.verdict.OpensAt = time.Time{}
 		}
@@ -315,7 +318,7 @@ func (e *evaluation) judgeTargets() finding {
 	for i := range e.targets {
 		r := e.judgeTarget(i)
 		part, remark := e.excuse(&e.targets[i], &r)
-		e.results[i] = r
+		e.results[i], e.verdict.OtherRevision = r, e.verdict.OtherRevision || r.otherRevision
 		e.verdict.Targets = append(e.verdict.Targets, r.condition)
 		if e.anyOne {
 			all.result = all.result.Or(part)

@@ -84,6 +84,10 @@ func (p *passed) judge(s *subject) judgement {
 		if entry["rulesChanged"] == true && decided == wanted {
 			return found(passOutdated, "has passed "+revision+", but its rules have changed, and it has not opened by them")
 		}
+		// A gate with several earlier ones can be open for a revision that one of them has withdrawn.
+		if state, _, _ := unstructured.NestedString(s.content, "status", "state"); entry["withdrawnEarlier"] == true && (decided != wanted || state != string(v1alpha1.Opened)) {
+			return found(passOutdated, "has passed "+revision+", but an earlier gate has withdrawn it")
+		}
 		return found(passListed, "")
 	case s.env.Private:
 	case entry["overridden"] == true:

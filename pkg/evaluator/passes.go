@@ -25,7 +25,7 @@ const (
 	passListed passState = iota
 	// passUnlisted counts only if it has been seen before, and so has merely dropped off the list.
 	passUnlisted
-	// passOutdated is by rules that have changed since, and counts only for a gate that is open.
+	// passOutdated is by rules that have changed since, or on a pass that is withdrawn. It counts only for a gate that is open.
 	passOutdated
 	passWithdrawn
 )

@@ -51,6 +51,7 @@ func (e *evaluation) judgeRules() finding {
 	}
 	result, blockers := e.clause.Check(env)
 	f := finding{result: result}
+	e.verdict.OtherRevision = e.verdict.OtherRevision || condition.ShowOtherRevision(blockers)
 	for _, blocker := range blockers {
 		f.blockers = append(f.blockers, blocker.String())
 	}

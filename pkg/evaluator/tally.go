@@ -66,6 +66,8 @@ type tally struct {
 	stale int
 	// rechecked counts the objects that are not valid only because they are being reconciled.
 	rechecked int
+	// otherRevision means that some object does not match the gate's revision, and ownFailure that one which may has failed.
+	otherRevision, ownFailure bool
 	// lenient means that some object counts differently for an open gate than for a closed one.
 	lenient bool
 	// postponed means that some objects are pending because they have not been judged.
@@ -90,8 +92,10 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 		result = j.staying
 	}
 	t.lenient = t.lenient || j.opening != j.staying
+	t.otherRevision = t.otherRevision || j.otherRevision
 	if j.failure != "" {
 		t.failed.add(o, j.failure)
+		t.ownFailure = t.ownFailure || !j.otherRevision
 	}
 	switch result {
 	case truth.True:

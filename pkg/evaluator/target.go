@@ -67,6 +67,8 @@ type targetResult struct {
 	outdated *value.Unknown
 	// merelyStale means that only some stale status or some reconcile keeps it from being True, and excused that the gate waits for it.
 	merelyStale, excused bool
+	// otherRevision means that it is not met, and its objects are at another revision than the gate's.
+	otherRevision bool
 }
 
 func (c *compilation) compileTargets(at *field.Path) error {
@@ -172,6 +174,7 @@ func (e *evaluation) observe(i int) (r targetResult, firm bool) {
 	r = t.result(result, reason, "")
 	r.condition.Message, r.summary = count.describe(t.quorum, e.reads[i], selection.Anonymous, reason == v1alpha1.ReasonFailed)
 	r.merelyStale = result != truth.True && reason != v1alpha1.ReasonFailed && t.quorum.waitsOnlyForStale(count)
+	r.otherRevision = result != truth.True && count.otherRevision && !count.ownFailure
 	r.found, r.valid, r.certainty = count.found, count.valid.total, truth.True
 	if count.unknown > 0 {
 		r.certainty = truth.Unknown

@@ -41,6 +41,8 @@ type judgement struct {
 	why                       string
 	// failure says why the object has failed, if it has.
 	failure string
+	// otherRevision means that the object does not match the gate's revision.
+	otherRevision bool
 	// passes may yet make it False: see weighPasses.
 	passes []pass
 	succession
@@ -58,6 +60,7 @@ func (j judgement) and(other judgement) judgement {
 		j.why = other.why
 	}
 	j.failure, j.passes = cmp.Or(j.failure, other.failure), append(slices.Clip(j.passes), other.passes...)
+	j.otherRevision = j.otherRevision || other.otherRevision
 	j.opening, j.soaking, j.staying = j.opening.And(other.opening), j.soaking.And(other.soaking), j.staying.And(other.staying)
 	return j
 }
@@ -180,10 +183,13 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		if rule.ReadsStatus {
 			t.readsStatus, c.periodic = true, true
 		}
-		for _, path := range rule.GateFields {
-			c.checkParam(fieldpath.Keys(path...))
+		check := &celCheck{rule: rule, expression: v.CEL, private: rule.ReadsGate && len(c.spec.External) > 0}
+		for _, keys := range rule.GateFields {
+			path := fieldpath.Keys(keys...)
+			c.checkParam(path)
+			check.readsRevision = check.readsRevision || path.Under("spec", "revision")
 		}
-		add(&celCheck{rule, v.CEL, rule.ReadsGate && len(c.spec.External) > 0}, Content)
+		add(check, Content)
 	}
 	return nil
 }
@@ -241,14 +247,17 @@ func (g clauseCheck) judge(s *subject) judgement {
 	}
 	// The target is named beside the message, so the path need not.
 	_, path, _ := strings.Cut(blockers[0].Path, "].")
-	return judged(result, path+": "+blockers[0].Detail)
+	j := judged(result, path+": "+blockers[0].Detail)
+	j.otherRevision = condition.ShowOtherRevision(blockers)
+	return j
 }
 
 type celCheck struct {
 	rule       *celrule.Rule
 	expression string
 	// private means that it could read a token in the spec.
-	private bool
+	private       bool
+	readsRevision bool
 }
 
 func (c *celCheck) judge(s *subject) judgement {
@@ -256,7 +265,9 @@ func (c *celCheck) judge(s *subject) judgement {
 	case err != nil:
 		return judged(truth.Unknown, "cel "+value.Quote(c.expression)+": "+value.Clip(condition.Censor(err, c.private || s.env.Private).Error(), 200))
 	case !isTrue:
-		return judged(truth.False, "cel "+value.Quote(c.expression)+" is false")
+		j := judged(truth.False, "cel "+value.Quote(c.expression)+" is false")
+		j.otherRevision = c.readsRevision
+		return j
 	}
 	return valid
 }

@@ -25,7 +25,7 @@ func keepRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, no
 	}
 	switch {
 	case v.Revision == "", slices.Contains(v.Rejected, v.Revision):
-	case next.State == v1alpha1.Closed && (v.Failed || v.Override == "" && exceeded(next.Deadline, now)):
+	case next.State == v1alpha1.Closed && (v.Failed || v.Override == "" && !v.OtherRevision && exceeded(next.Deadline, now)):
 		withdraw(next, v.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:
 		pass(next, v1alpha1.PassedRevision{

@@ -80,6 +80,8 @@ type Outcome struct {
 	Detail string
 	// Absent means that the evidence was read, and has no such value.
 	Absent bool
+	// OtherRevision means that a field was compared with the gate's revision, and does not match.
+	OtherRevision bool
 }
 
 func (o Outcome) String() string { return o.Path + ": " + o.Detail }
@@ -107,6 +109,19 @@ type compiled struct {
 	path   string
 	negate bool
 	test   test
+	// readsRevision is set only for a test of a field.
+	readsRevision bool
+}
+
+// revisionScope notes whether a rule reads the gate's revision.
+type revisionScope struct {
+	Scope
+	isRead bool
+}
+
+func (s *revisionScope) Use(ref template.Ref) (private bool, err error) {
+	s.isRead = s.isRead || ref.Path.Under("spec", "revision") || ref.Path.Under("gate", "spec", "revision")
+	return s.Scope.Use(ref)
 }
 
 func (c *compiled) check(env *Env) Outcome {
@@ -118,7 +133,7 @@ func (c *compiled) check(env *Env) Outcome {
 	if c.negate {
 		result, expected = result.Not(), "not ("+expected+")"
 	}
-	outcome := Outcome{c.path, result, "expected " + expected + ", " + found, env.absent}
+	outcome := Outcome{c.path, result, "expected " + expected + ", " + found, env.absent, c.readsRevision && result == truth.False}
 	if query, is := c.test.(*queryTest); is && query.anySeries {
 		outcome.Detail = expected + ", " + found // nobody expects what fails a gate
 	}
@@ -137,14 +152,17 @@ func (c Compiler) List(declared []v1alpha1.Condition, at *field.Path) (List, err
 		return nil, fmt.Errorf("%s: has %d entries, and the limit is %d", at, len(declared), maxConditions)
 	}
 	var list List
+	scope := &revisionScope{Scope: c.Scope}
+	c.Scope = scope
 	for i := range declared {
+		scope.isRead = false
 		t, err := c.test(&declared[i], at.Index(i))
 		if err != nil {
 			return nil, err
 		}
 		c.Budget.Bytes += conditionBytes
 		// A query negates each of its series instead.
-		list = append(list, compiled{at.Index(i).String(), declared[i].Negate && declared[i].PromQL == nil, t})
+		list = append(list, compiled{at.Index(i).String(), declared[i].Negate && declared[i].PromQL == nil, t, scope.isRead && declared[i].Field != ""})
 	}
 	return list, nil
 }
@@ -226,4 +244,9 @@ func (c Clause) Check(env *Env) (truth.Value, []Outcome) {
 		blockers = append(blockers, outcomes...)
 	}
 	return result, blockers
+}
+
+// ShowOtherRevision reports whether some of a clause's blockers are about another revision than the gate's.
+func ShowOtherRevision(blockers []Outcome) bool {
+	return slices.ContainsFunc(blockers, func(o Outcome) bool { return o.OtherRevision })
 }
