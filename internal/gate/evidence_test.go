@@ -24,6 +24,10 @@ func TestOnePersonCountsOnce(t *testing.T) {
 		{"admin:botocore-session-123", "admin:aws-go-sdk-1767139200123456789"}:                v1alpha1.Closed,
 		{sso + "Dev_0a/alice@example.com", sso + "Admin_1b/alice@example.com"}:                v1alpha1.Closed,
 		{sso + "Dev_0a/alice@example.com", sso + "Dev_0a/bob@example.com"}:                    v1alpha1.Opened,
+		{"admin-botocore-session-1", "admin-botocore-session-2"}:                              v1alpha1.Closed,
+		{"botocore-session-1", "botocore-session-2"}:                                          v1alpha1.Closed,
+		{"admin:1767139200123456789", "admin:1767139299123456789"}:                            v1alpha1.Closed,
+		{"oidc:1234567890123456789", "oidc:1187654321987654321"}:                              v1alpha1.Opened,
 		{role + "alice/botocore-session-123", role + "bob/botocore-session-123"}:              v1alpha1.Opened,
 		{"https://id.example.com#108204268033311374519", "https://id.example.com#1082042680"}: v1alpha1.Opened,
 	} {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gate.sh/controller/internal/testing/fixture"
+	"gate.sh/controller/pkg/object"
 )
 
 func TestATemplateIsNeverTakenForText(t *testing.T) {
@@ -21,7 +22,6 @@ func TestATemplateIsNeverTakenForText(t *testing.T) {
 		inField("webhooks[name="+key+"].path", "notEquals: a"):       "field: looks like a path",
 		inField("parameters."+key, "notEquals: a"):                   "field: looks like a path",
 		inField(key+".signed", "exists: true"):                       "field: always has text",
-		inField(key+".signed", "notEquals: a"):                       "field: looks like a path",
 		`when: [{field: 'spec.params.` + key + `', notEquals: a}]`:   "spec.when[0].field: looks like a path",
 		`when: [{approval: {groups: [sre, '` + key + `-owners']}}]`:  "spec.when[0].approval.groups[1]: is not a template",
 		`when: [{approval: {users: ['` + key + `']}}]`:               "spec.when[0].approval.users[0]: is not a template",
@@ -34,6 +34,10 @@ func TestATemplateIsNeverTakenForText(t *testing.T) {
 		`revision: v1, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate}, validators: [{passed: {className: '` + key + `'}}]}]`: "passed.className: is not a template",
 		`when: [` + alwaysHolds + `], guards: [{kind: Deployment, name: '` + key + `'}]`:                                                      "spec.guards[0].name: is not a template",
 
+		inField("data.a", "notEquals: a, default: '{{ .data.b }}'"): "when[0].default: is not a template",
+
+		inField(key+".eu", "in: [prod.eu]"):                                               "",
+		inField("api."+key, "equals: api.prod"):                                           "",
 		inField("v{{ .spec.version }}", "equals: v1"):                                     "",
 		inField("{{ .spec.major }}.{{ .spec.minor }}.0", "min: 1.0.0, valueType: semver"): "",
 		inField("api.{{ .metadata.namespace }}.svc", "equals: a"):                         "",
@@ -49,10 +53,26 @@ func TestATemplateIsNeverTakenForText(t *testing.T) {
 }
 
 func TestATemplateThatPrintsAPathOpensNothing(t *testing.T) {
-	for _, field := range []string{"{{ .gate.spec.params.path }}", `{{ printf "data.%s" .gate.spec.params.key }}`} {
-		v := evaluateOn(`params: {key: signed, path: data.signed}, `+onPods(`{when: [{field: '`+field+`', exists: true}]}`), pods(""))
-		fixture.Equal(t, field, v.Result.String(), "Unknown")
-		expect(t, field, v, "looks like a path")
+	const params = `revision: v1, params: {key: signed, path: data.signed, own: extra.type, root: extra, host: status.example.com, file: extra.json}, `
+	seen := Selection{Objects: []*object.Object{fixture.Object(`{metadata: {name: a}, extra: {type: v1}, status: {}}`)}}
+	for test, want := range map[string]string{
+		`field: '{{ .gate.spec.params.path }}', exists: true`:                          "Unknown",
+		`field: '{{ printf "data.%s" .gate.spec.params.key }}', exists: true`:          "Unknown",
+		`field: '{{ printf "data.%s" .gate.spec.revision }}', exists: true`:            "Unknown",
+		`field: '{{ .gate.spec.params.own }}', exists: true`:                           "Unknown",
+		`field: '{{ .gate.spec.params.own }}', notEquals: '{{ .gate.spec.revision }}'`: "Unknown",
+		`field: '{{ .gate.spec.params.own }}', equals: v1, negate: true`:               "Unknown",
+		`field: '{{ .gate.spec.params.root }}.type', notEquals: v1`:                    "Unknown",
+		`field: '{{ printf "extra.%s" .gate.spec.revision }}', notIn: a`:               "Unknown",
+		`field: '{{ .gate.spec.params.host }}', suffix: .example.com`:                  "True",
+		`field: '{{ .gate.spec.params.host }}', notEquals: example.com`:                "True",
+		`field: '{{ .gate.spec.params.file }}', suffix: .json`:                         "True",
+	} {
+		v := evaluateOn(params+onPods(`{when: [{`+test+`}]}`), seen)
+		fixture.Equal(t, test, v.Result.String(), want)
+		if want == "Unknown" {
+			expect(t, test, v, "looks like a path")
+		}
 	}
 }
 
@@ -83,7 +103,9 @@ func TestACanaryThatNothingTiesToTheRevisionGetsAWarning(t *testing.T) {
 	const primary = `{selector: {apiVersion: apps/v1, kind: Deployment, name: web-primary}, validators: [%s]}`
 	for spec, want := range map[string]bool{
 		`revision: v2, targets: [` + canary + `]`: true,
-		`targets: [` + canary + `]`:               false,
+		`revision: v2, targets: [` + canary + `, ` + strings.Replace(fmt.Sprintf(primary, `{cel: object.spec.v == gate.spec.revision}`), "-primary", "", 1) + `]`:                     true,
+		`revision: v2, targets: [{name: C, selector: {apiVersion: flagger.app/v1beta1, kind: Canary, name: web}}], when: [{field: targets.C.object.status.phase, equals: Succeeded}]`: true,
+		`targets: [` + canary + `]`: false,
 		`revision: v2, targets: [` + canary + `, ` + fmt.Sprintf(primary, `{ready: {}}`) + `]`:                                                    true,
 		`revision: v2, targets: [` + canary + `, ` + fmt.Sprintf(primary, `{when: [{field: spec.v, equals: "{{ .gate.spec.revision }}"}]}`) + `]`: false,
 		`revision: v2, targets: [` + canary + `, ` + fmt.Sprintf(primary, `{cel: object.spec.v == gate.spec.revision}`) + `]`:                     false,

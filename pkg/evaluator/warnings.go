@@ -2,7 +2,9 @@ package evaluator
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -32,11 +34,24 @@ func (c *compilation) checkTargets(at *field.Path) {
 		if v1alpha1.IsGate(kind.GroupKind()) && len(t.checks) == 0 && !t.quorum.capped && !t.inspected {
 			c.warn("%s: is met as soon as the %s exists, even closed: add the validator ready: {} to wait until it is open", at.Index(i), kind.Kind)
 		}
-		if kind.GroupKind() == canaryKind && len(t.checks) > 0 && (c.revision != "" || c.ofClass != nil) && !c.readsRevision {
-			c.warn("%s: a Canary does not say which version it has promoted, and no rule reads the revision, so its last success passes the next revision too: "+
+		if kind.GroupKind() == canaryKind && (len(t.checks) > 0 || t.inspected) && (c.revision != "" || c.ofClass != nil) &&
+			(!c.readsRevision || !slices.ContainsFunc(c.spec.Targets, selectsPrimary)) {
+			c.warn("%s: a Canary does not say which version it has promoted, so its last success passes the next revision too: "+
 				"add a target that compares the image of the primary workload with the revision", at.Index(i))
 		}
 	}
+}
+
+// selectsPrimary goes by the suffix that Flagger gives to the name and the label of the workload that it promotes to.
+func selectsPrimary(t v1alpha1.Target) bool {
+	var names []string
+	if t.Selector.Name != nil {
+		names = append(names, *t.Selector.Name)
+	}
+	if t.Selector.LabelSelector != nil {
+		names = slices.AppendSeq(names, maps.Values(t.Selector.LabelSelector.MatchLabels))
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "-primary") })
 }
 
 // checkParam takes a path on the gate that a rule expects to find.

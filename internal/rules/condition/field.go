@@ -27,6 +27,7 @@ type fieldTest struct {
 
 	name      string // of the operator, as it was written
 	operator  operator
+	negative  bool // with negate, it asks for a difference
 	valueType *valueType
 	operand   *operandSpec // nil if the operator takes none
 	matcher   matcher      // nil if the operand is a template
@@ -44,7 +45,7 @@ func (c Compiler) fieldTest(s *v1alpha1.Condition, at *field.Path) (test, error)
 		}
 	}
 	if s.Default != nil {
-		return compiled, CheckLiteral(string(*s.Default), at.Child("default"))
+		return compiled, CheckName(string(*s.Default), at.Child("default"))
 	}
 	return compiled, nil
 }
@@ -52,6 +53,7 @@ func (c Compiler) fieldTest(s *v1alpha1.Condition, at *field.Path) (test, error)
 func (c Compiler) comparison(t *fieldTest, s *v1alpha1.Condition, at *field.Path) (test, error) {
 	choice, choiceErr := choose(&s.Comparison, at)
 	t.name, t.operator = choice.name, operators[choice.operator]
+	t.negative = t.operator.opposite != s.Negate
 	mayBeAbsent := s.Default != nil || t.operator.unary && choice.operator != "unique"
 	err := cmp.Or(c.subject(t, s.Field, mayBeAbsent, at.Child("field")), choiceErr)
 	if err != nil {
@@ -136,7 +138,7 @@ func whole(t *Text, env *Env) (template.Output, error) {
 func (t *fieldTest) find(env *Env) (any, error) {
 	if t.template != nil {
 		out, err := whole(t.template, env)
-		if err == nil && t.printsPath(out.Text) {
+		if err == nil && t.printsPath(out.Text, env) {
 			return nil, fmt.Errorf("what the field prints %w", errPathTemplate)
 		}
 		if out.Boolean && !strings.HasPrefix(t.name, "type") {

@@ -26,7 +26,7 @@ var (
 	errPathTemplate = errors.New(`looks like a path, but a field with {{ }} is a template, and its text is what gets compared: read the key with dig, as in {{ dig "data" .gate.spec.params.key "" . }}`)
 )
 
-// CheckName refuses a template in a field that names something.
+// CheckName refuses a template in a field that has a name or a short value.
 func CheckName(text string, at *field.Path) error { return refuseTemplate(action, text, at) }
 
 // CheckLiteral refuses one of the gate's templates in a field that has any text.
@@ -43,27 +43,43 @@ func refuseTemplate(form *regexp.Regexp, text string, at *field.Path) error {
 func (t *fieldTest) checkSubject(written string) error {
 	shape := action.ReplaceAllString(written, "x")
 	_, notAPath := fieldpath.Parse(shape)
-	hasOwnText, hasWords := t.template.AlwaysPrintsText(), strings.Trim(action.ReplaceAllString(written, ""), ".") != ""
+	hasOwnText := t.template.AlwaysPrintsText()
 	switch {
 	case notAPath == nil && pathStart.MatchString(shape):
 		return errPathTemplate
 	case hasOwnText && t.operator.unary:
 		return errors.New("always has text, so " + t.name + " tests nothing: a field with {{ }} is a template, and not a path")
-	case hasOwnText && hasWords && twoWords.MatchString(shape) && t.readsOnlyParams() && t.operand != nil && t.operand.literal:
+	case t.negative && !strings.HasPrefix(written, "{{") && twoWords.MatchString(shape) && t.readsOnlySpec() && t.operand != nil && t.operand.literal:
 		return errPathTemplate
 	}
 	return nil
 }
 
-// printsPath reports whether what a field's template has printed is a path that the spec gives.
-func (t *fieldTest) printsPath(text string) bool {
-	if !pathStart.MatchString(text) || !t.readsOnlyParams() {
+// printsPath reports whether a field's template has printed a path that the spec gives. A host name looks like one
+// too, so the object must have that field. For a test that most text passes, it is enough that it could have it.
+func (t *fieldTest) printsPath(text string, env *Env) bool {
+	if !strings.ContainsAny(text, ".[") || !t.readsOnlySpec() {
 		return false
 	}
-	_, notAPath := fieldpath.Parse(text)
-	return notAPath == nil && (t.operand == nil || t.operand.literal)
+	path, notAPath := fieldpath.Parse(text)
+	has := func(path fieldpath.Path) bool {
+		found, _ := path.Get(env.Data, env.Budget)
+		return found != nil
+	}
+	switch {
+	case notAPath != nil || len(path) < 2:
+		return false
+	case t.operator.unary && pathStart.MatchString(text):
+		return true
+	case t.operator.unary || t.negative:
+		return has(path[:len(path)-1])
+	}
+	return has(path)
 }
 
-func (t *fieldTest) readsOnlyParams() bool {
-	return !slices.ContainsFunc(t.template.Refs(), func(ref template.Ref) bool { return !ref.Path.Under("gate", "spec", "params") })
+// readsOnlySpec reports whether the template reads nothing but the gate's parameters and revision.
+func (t *fieldTest) readsOnlySpec() bool {
+	return !slices.ContainsFunc(t.template.Refs(), func(ref template.Ref) bool {
+		return !ref.Path.Under("gate", "spec", "params") && !ref.Path.Under("gate", "spec", "revision")
+	})
 }

@@ -114,6 +114,9 @@ func quoteString(text string, quote byte) (string, error) {
 	return text, nil
 }
 
+// patternMark finds what the parser takes for a literal or an error, once dots and pluses are set aside.
+var patternMark = regexp.MustCompile(`\*|\.[.+]|\(\?`)
+
 // quoteRegex refuses what is plainly a pattern. As text it would match nothing, and an empty answer can open a gate.
 // As a pattern it would let a value choose other series than the query's author meant.
 func quoteRegex(text string) (string, error) {
@@ -122,7 +125,7 @@ func quoteRegex(text string) (string, error) {
 	}
 	// A version may have dots, and a plus.
 	tree, err := syntax.Parse(strings.NewReplacer(".", "_", "+", "_").Replace(text), syntax.Perl)
-	if strings.Contains(text, "*") || strings.Contains(text, ".+") || err == nil && (tree.Op != syntax.OpLiteral || strings.Contains(text, "[")) {
+	if patternMark.MatchString(text) || err == nil && (tree.Op != syntax.OpLiteral || strings.Contains(text, "[")) {
 		return "", fmt.Errorf("it prints %s after =~ or !~, where a value matches only itself, and that is a pattern: write the pattern in the query, or pipe the value into regexQuoteMeta", value.Quote(text))
 	}
 	return regexp.QuoteMeta(text), nil
