@@ -180,8 +180,9 @@ func IsProbe(r testenv.Request) bool {
 	return r.Query.Get("fieldSelector") == "metadata.name=gate-probe"
 }
 
+// IsStatusWrite matches those to gates. Any controller may write the status of another test's class.
 func IsStatusWrite(r testenv.Request) bool {
-	return r.IsWrite() && strings.HasSuffix(r.Path, "/status")
+	return r.IsWrite() && strings.HasSuffix(r.Path, "/status") && !strings.Contains(r.Path, "/gateclasses/")
 }
 
 // WaitRequests waits until the proxy has seen at least n matching requests.

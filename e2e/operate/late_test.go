@@ -108,7 +108,7 @@ func TestEveryWatchNoticesThatEtcdWasRestored(t *testing.T) {
 }
 
 func TestANewOwnerConfirmsAWatchThatItHasNotHeardFrom(t *testing.T) {
-	s := Isolated(t)
+	s := Dedicated(t) // the controllers of other tests would see the class
 	proxy := s.Proxy()
 	// The watch of classes starts before the replica owns a gate.
 	class := s.Apply(`{apiVersion: gate.sh/v1alpha1, kind: GateClass, metadata: {name: $NS}, spec: {rules: {` + strings.TrimSpace(OnLamp("a")) + `}}}`)

@@ -98,6 +98,6 @@ func TestARestartWritesNoGateOfAClass(t *testing.T) {
 	s.Marker(OnLamp("lamp")).WaitOpened()
 	s.Flush(second)
 	for _, write := range proxy.Requests(IsStatusWrite) {
-		Must(t, Expect(AboutMarkers(write) || !AboutGates(write), "the restart wrote %s", write.Path))
+		Must(t, Expect(AboutMarkers(write), "the restart wrote %s", write.Path))
 	}
 }
