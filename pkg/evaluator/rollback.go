@@ -74,7 +74,7 @@ func withdrawnEarlier(s *v1alpha1.GateStatus) (revisions []string) {
 // followWithdrawals notes which of the gate's passed revisions an earlier gate has withdrawn. That one's list is
 // short, so the note lasts until it passes the revision again.
 func (e *evaluation) followWithdrawals() {
-	if !slices.ContainsFunc(e.targets, func(t target) bool { return t.readsRevision }) {
+	if len(e.in.Previous.PassedRevisions) == 0 || !slices.ContainsFunc(e.targets, func(t target) bool { return t.readsRevision }) {
 		e.verdict.WithdrawnEarlier = nil
 		return
 	}
