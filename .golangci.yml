@@ -19,20 +19,21 @@ linters:
       rules:
         controller:
           files: ["**/internal/controller/**"]
+          list-mode: lax
+          allow: [gate.sh/controller/internal/evidence/budget]
           deny:
             - {pkg: gate.sh/controller/internal/evidence/, desc: "the controller knows the contract, and no kind of evidence"}
-            - {pkg: gate.sh/controller/internal/access, desc: access is checked inside the sources}
             - {pkg: gate.sh/controller/internal/plugin, desc: the controller does not depend on the plugin}
         gate:
           files: ["**/internal/gate/**", "!$test"]
           list-mode: lax
-          allow: [gate.sh/controller/internal/budget, gate.sh/controller/internal/evidence$, gate.sh/controller/internal/rules/value]
+          allow: [gate.sh/controller/internal/evidence/budget, gate.sh/controller/internal/evidence$, gate.sh/controller/internal/rules/value]
           deny:
             - {pkg: gate.sh/controller/internal, desc: "a step knows the evidence contract, budgets and pkg"}
         evidence:
-          files: ["**/internal/access/**", "**/internal/evidence/**", "!$test"]
+          files: ["**/internal/evidence/**", "!$test"]
           list-mode: lax
-          allow: [gate.sh/controller/internal/access, gate.sh/controller/internal/budget, gate.sh/controller/internal/evidence, gate.sh/controller/internal/rules, gate.sh/controller/internal/version]
+          allow: [gate.sh/controller/internal/evidence, gate.sh/controller/internal/rules, gate.sh/controller/internal/version]
           deny:
             - {pkg: gate.sh/controller/internal, desc: a source knows nothing of who uses it}
             - {pkg: gate.sh/controller/pkg/status, desc: a source decides no status}
@@ -51,7 +52,7 @@ linters:
         rules:
           files: ["**/internal/rules/**", "!$test"]
           list-mode: lax
-          allow: [gate.sh/controller/internal/rules, gate.sh/controller/internal/yamlfile, gate.sh/controller/pkg/apis, gate.sh/controller/pkg/truth]
+          allow: [gate.sh/controller/internal/rules, gate.sh/controller/internal/text/yamlfile, gate.sh/controller/pkg/apis, gate.sh/controller/pkg/truth]
           deny:
             - {pkg: gate.sh/controller, desc: the rule languages lie below the evaluator}
         no-io:

@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/client-go/dynamic"
 
+	"gate.sh/controller/internal/actions/pods"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/evidence/classes"
-	"gate.sh/controller/internal/pods"
 )
 
 // startChores starts the work that is about no gate's status. stop waits for them to end.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/leaderelection"
 
-	"gate.sh/controller/internal/access"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/shard"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/evidence/promql"
 	"gate.sh/controller/internal/serve"

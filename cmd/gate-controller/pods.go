@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
+	"gate.sh/controller/internal/actions/pods"
 	"gate.sh/controller/internal/controller"
-	"gate.sh/controller/internal/pods"
 )
 
 // newReleaser makes it the Waiters of the controller that is to be made from opts.

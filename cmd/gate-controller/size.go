@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"gate.sh/controller/internal/budget"
+	"gate.sh/controller/internal/evidence/budget"
 )
 
 // size is a flag for a number of bytes.

@@ -6,10 +6,10 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"gate.sh/controller/internal/access"
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/evidence/approvals"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/evidence/classes"

@@ -18,8 +18,8 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"

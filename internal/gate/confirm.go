@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/status"
@@ -82,4 +83,24 @@ func (g *Gate) overstays(in *status.Input, waits bool) bool {
 func withhold(v *evaluator.Verdict) {
 	v.Result, v.Reason, v.Message = truth.Pending, v1alpha1.ReasonEvaluationError, "all rules hold on the cache, which has yet to be confirmed"
 	v.Override, v.By, v.Verified = "", nil, false
+}
+
+// releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
+func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
+	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsStanding() {
+		return false
+	} else if v.Reason == v1alpha1.ReasonRollback {
+		return true
+	}
+	// After a restart the status of another gate is as it was found, until that has been judged afresh.
+	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && g.selectsGates() {
+		o.Wake = settled
+		return false
+	}
+	if in.Previous.State != v1alpha1.Opened {
+		return true
+	}
+	// An open gate gets by on last results and stale statuses. This takes what would open a closed one.
+	in.Previous.State, in.Provisional = v1alpha1.Closed, true
+	return g.program.Evaluate(in).Result == truth.True
 }

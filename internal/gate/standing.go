@@ -9,10 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/evaluator"
-	"gate.sh/controller/pkg/truth"
 )
 
 // Standing is how a gate stands by this replica's own verdict, for those that wait for it. It never changes.
@@ -34,26 +31,6 @@ type Standing struct {
 // Lasts reports whether the standing may still be acted on.
 func (s *Standing) Lasts(now time.Time) bool {
 	return (s.Expires.IsZero() || now.Before(s.Expires)) && s.Fence() == nil
-}
-
-// releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
-func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
-	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsStanding() {
-		return false
-	} else if v.Reason == v1alpha1.ReasonRollback {
-		return true
-	}
-	// After a restart the status of another gate is as it was found, until that has been judged afresh.
-	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && g.selectsGates() {
-		o.Wake = settled
-		return false
-	}
-	if in.Previous.State != v1alpha1.Opened {
-		return true
-	}
-	// An open gate gets by on last results and stale statuses. This takes what would open a closed one.
-	in.Previous.State, in.Provisional = v1alpha1.Closed, true
-	return g.program.Evaluate(in).Result == truth.True
 }
 
 // NeedsStanding reports whether each outcome must go to Standing.

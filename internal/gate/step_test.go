@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls"
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"

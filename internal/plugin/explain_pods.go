@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
-	"gate.sh/controller/internal/pods/entry"
+	"gate.sh/controller/internal/actions/pods/entry"
 )
 
 // waitingPods counts those that have a gate's scheduling gate, or none if the caller may not list them.

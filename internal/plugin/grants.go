@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"gate.sh/controller/internal/access"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/plugin/grants"
 )
 

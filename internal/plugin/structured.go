@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"gate.sh/controller/internal/escape"
+	"gate.sh/controller/internal/text/escape"
 )
 
 func checkStructuredFormat(format string) error {

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gate.sh/controller/internal/access"
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/access"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/pkg/evaluator"
 )

@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"gate.sh/controller/internal/access"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/internal/testing/reader"
 	"gate.sh/controller/internal/testing/scripted"

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/pkg/evaluator"

@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/internal/testing/fixture"

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/goleak"
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/access"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/internal/testing/reader"

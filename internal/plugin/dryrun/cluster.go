@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/internal/plugin/manifest"
-	"gate.sh/controller/internal/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )

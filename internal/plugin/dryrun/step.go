@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/access"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/evidence/calls"
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"

@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/internal/plugin/manifest"
 	"gate.sh/controller/internal/rules/readiness"
-	"gate.sh/controller/internal/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"

@@ -16,7 +16,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"gate.sh/controller/internal/rules/value"
-	"gate.sh/controller/internal/yamlfile"
+	"gate.sh/controller/internal/text/yamlfile"
 )
 
 // decoded is one document of a stream, as JSON values.

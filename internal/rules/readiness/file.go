@@ -14,7 +14,7 @@ import (
 
 	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/internal/rules/value"
-	"gate.sh/controller/internal/yamlfile"
+	"gate.sh/controller/internal/text/yamlfile"
 )
 
 var unquotedNot = regexp.MustCompile(`(?m)^([^#\n]*[ {,])?(ready|failed|allReported):\s+!`)

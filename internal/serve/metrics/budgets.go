@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"gate.sh/controller/internal/budget"
+	"gate.sh/controller/internal/evidence/budget"
 )
 
 // WatchBudgets reports how much of each budget the namespaces want, read at each scrape.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/internal/rules/value"
-	"gate.sh/controller/internal/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"

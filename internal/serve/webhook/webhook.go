@@ -10,8 +10,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/internal/rules/value"
-	"gate.sh/controller/internal/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/internal/testing/fixture"
-	"gate.sh/controller/internal/warnings"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"
 )

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"gate.sh/controller/internal/access"
-	"gate.sh/controller/internal/warnings"
+	"gate.sh/controller/internal/evidence/access"
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"

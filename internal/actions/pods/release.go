@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/actions/pods/entry"
 	"gate.sh/controller/internal/gate"
-	"gate.sh/controller/internal/pods/entry"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )

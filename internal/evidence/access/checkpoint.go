@@ -16,8 +16,8 @@ import (
 	rbacv1 "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 
-	"gate.sh/controller/internal/budget"
 	"gate.sh/controller/internal/evidence"
+	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"

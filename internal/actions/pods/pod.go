@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"gate.sh/controller/internal/pods/entry"
+	"gate.sh/controller/internal/actions/pods/entry"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
