@@ -75,6 +75,8 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 		return o.skip("the gates that it displaces have yet to let go")
 	}
 	replaced := g.bind(program)
+	statusIn.Migrated = program.Migrate(&statusIn.Stored, g.generation)
+	o.statusIn = statusIn
 
 	in := g.prepare(statusIn)
 	for b := range g.eachBinding {

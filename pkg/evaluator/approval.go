@@ -2,9 +2,6 @@ package evaluator
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,15 +91,8 @@ func (c *compilation) addApproval(s *v1alpha1.Approval, path *field.Path) (int, 
 }
 
 // invalidBut keeps the approval conditions of a program that a gate's own values make invalid: see WithRejecters.
-func (own identity) invalidBut(approvals []approval, err error) *Program {
-	return &Program{identity: own, rules: noRules, extras: &extras{err: err, approvals: approvals}}
-}
-
-// subjectOf takes a spec without its override. As with hash, every release must give the same result.
-func subjectOf(spec *v1alpha1.GateSpec) string {
-	text, _ := json.Marshal(spec) // it was decoded from JSON
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:])
+func (own header) invalidBut(approvals []approval, err error) *Program {
+	return &Program{header: own, rules: noRules, extras: &extras{err: err, approvals: approvals}}
 }
 
 func (e *evaluation) approved(id int) (truth.Value, string, string) {
@@ -196,7 +186,7 @@ func (e *evaluation) whyIgnored(a *approval, d Decision) string {
 		return "is not from someone eligible"
 	case !e.in.Approvals.Policy.checked(d.Created):
 		return "was made before the policy was in force"
-	case d.Subject != e.subject:
+	case d.Subject != e.verdict.ApprovalSubject:
 		return "is for another spec"
 	case a.lasts > 0 && !e.in.Now.Before(d.Created.Add(a.lasts)):
 		return "has expired"

@@ -34,10 +34,10 @@ func TestWhereAnApprovalMayStand(t *testing.T) {
 // A release that gave another subject would void every approval. The sums are of the JSON beside them.
 func TestSubjectsAreStable(t *testing.T) {
 	own := Compile(fixture.JSON(`{revision: v1, when: [{approval: {}}], override: {state: Closed}}`))
-	fixture.Equal(t, `{"revision":"v1","when":[{"approval":{}}]}`, own.subject, "7168ba3462e9c39afe3e21838e3e4435a227f931c70948d0a465e3c5d28c9037")
+	fixture.Equal(t, `{"revision":"v1","when":[{"approval":{}}]}`, own.subject.present, "7168ba3462e9c39afe3e21838e3e4435a227f931c70948d0a465e3c5d28c9037")
 	class := compileClass(`parameters: [{name: a, type: integer, default: 1}], rules: {when: [{approval: {}}]}`)
 	for _, spec := range []string{`revision: v1`, `revision: v1, params: {a: 1}, evaluationPeriod: 1m`} {
-		fixture.Equal(t, `{"className":"c","revision":"v1","params":{"a":1}}`, ofClass(class, spec).subject, "5e3cd6dfc661b6c408f3cb103d13205df5ee27cc2ddb3e8655b9c74786e2e012")
+		fixture.Equal(t, `{"className":"c","revision":"v1","params":{"a":1}}`, ofClass(class, spec).subject.present, "5e3cd6dfc661b6c408f3cb103d13205df5ee27cc2ddb3e8655b9c74786e2e012")
 	}
 }
 
@@ -51,7 +51,7 @@ func TestDecisionsAgainstAModel(t *testing.T) {
 			d.By.Username = rapid.SampledFrom([]string{"a", "b", named, robot}).Draw(t, "name")
 			d.By.Groups = rapid.SampledFrom([][]string{{"sre"}, {"sre"}, {"other"}}).Draw(t, "groups")
 			d.Decision = rapid.SampledFrom([]v1alpha1.Decision{v1alpha1.Approved, v1alpha1.Approved, v1alpha1.Approved, v1alpha1.Rejected}).Draw(t, "decision")
-			d.Subject = rapid.SampledFrom([]string{p.subject, p.subject, "other"}).Draw(t, "subject")
+			d.Subject = rapid.SampledFrom([]string{p.subject.present, p.subject.present, "other"}).Draw(t, "subject")
 			d.Created = start.Add(time.Duration(rapid.SampledFrom([]int{30, 20, 16, 15, 10, 9}).Draw(t, "second")) * time.Second)
 			return d
 		}), 0, 12).Draw(t, "decisions")
@@ -63,7 +63,7 @@ func TestDecisionsAgainstAModel(t *testing.T) {
 					lastRejection = slices.MaxFunc([]time.Time{lastRejection, d.Created}, time.Time.Compare)
 				} else if d.By.Username == name && (name == named || name != robot && d.By.Groups[0] == "sre") && d.Created.Sub(start) >= 10*time.Second {
 					lastApproval = slices.MaxFunc([]time.Time{lastApproval, d.Created}, time.Time.Compare)
-					if d.Subject == p.subject && now.Sub(d.Created) < 25*time.Second {
+					if d.Subject == p.subject.present && now.Sub(d.Created) < 25*time.Second {
 						lastCounting = slices.MaxFunc([]time.Time{lastCounting, d.Created}, time.Time.Compare)
 					}
 				}

@@ -20,7 +20,7 @@ import (
 // Class is a compiled GateClass. It never changes, and all of its gates share it.
 type Class struct {
 	applied    v1alpha1.AppliedClass
-	hash       string
+	hash       hashes
 	parameters []parameter
 	program    *Program
 	// needsRevision is the path of a rule that is invalid for a gate without one.
@@ -39,7 +39,8 @@ func (c Compiler) CompileClass(classJSON []byte) *Class {
 	metadata, specJSON := gjson.GetBytes(classJSON, "metadata"), gjson.GetBytes(classJSON, "spec")
 	class := &Class{applied: v1alpha1.AppliedClass{Name: strings.Clone(metadata.Get("name").Str), Generation: metadata.Get("generation").Int()}}
 	invalid := func(err error) *Class {
-		class.hash, class.program = hash(specJSON.Raw), identity{}.invalid(err)
+		sum := hash(specJSON.Raw)
+		class.hash, class.program = hashes{sum, sum}, header{}.invalid(err)
 		return class
 	}
 	var declared v1alpha1.GateClassSpec
@@ -63,7 +64,7 @@ func (c Compiler) CompileClass(classJSON []byte) *Class {
 	for _, p := range class.parameters {
 		work.params[p.name], defaults[p.name] = true, p.fallback
 	}
-	class.hash, class.program = hash(spec, defaults), work.run(rulesJSON)
+	class.hash, class.program = identify(&spec, specJSON.Get("rules")).hashWith(defaults), work.run(rulesJSON)
 	return class
 }
 
@@ -74,11 +75,11 @@ func (p *Program) ClassName() string { return p.className }
 func (p *Program) LacksClass() bool { return p.awaiting != nil }
 
 // awaitClass returns the program of a gate whose class does not exist.
-func (own identity) awaitClass(spec *v1alpha1.GateSpec) *Program {
+func (own header) awaitClass(spec *v1alpha1.GateSpec) *Program {
 	if name := ownRule(spec); name != "" {
 		return own.invalid(invalid(specPath.Child(name), "does not go with className: a gate has a class or rules of its own, never both"))
 	}
-	return &Program{identity: own, rules: noRules, extras: &extras{
+	return &Program{header: own, rules: noRules, extras: &extras{
 		awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist"),
 	}}
 }
@@ -107,10 +108,11 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	case p.awaiting == nil, class == nil && problem == nil:
 		return p
 	case class == nil:
-		return &Program{identity: p.identity, rules: noRules, extras: &extras{reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}}
+		return &Program{header: p.header, rules: noRules, extras: &extras{reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}}
 	}
-	own := p.identity
-	own.hash, own.class = own.hash+"-"+class.hash, &class.applied
+	own := p.header
+	own.class = &class.applied
+	own.setHash(hashes{p.hash + "-" + class.hash.present, p.hash + "-" + class.hash.former})
 	if err := class.Err(); err != nil {
 		return own.invalid(fmt.Errorf("GateClass %s is invalid: %w", own.className, err))
 	}
@@ -123,7 +125,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	}
 
 	joined := *class.program
-	joined.identity, joined.extras = own, new(*joined.extras)
+	joined.header, joined.extras = own, new(*joined.extras)
 	joined.params = params
 	joined.size += joined.revisionBytes() + len(params)
 	if class.readsRevision && own.revision == "" {
@@ -139,7 +141,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 		if params != "" {
 			filled.Params = &runtime.RawExtension{Raw: []byte(params)}
 		}
-		joined.subject = subjectOf(filled)
+		joined.subject = identify(filled, gjson.Result{}).subjects()
 	}
 	return &joined
 }
@@ -147,9 +149,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 // compareSpecs tells an edit of the class from one of the gate.
 func (e *evaluation) compareSpecs() {
 	before, v := &e.in.Previous, &e.verdict
-	was, _, _ := strings.Cut(before.SpecHash, "-")
-	is, _, _ := strings.Cut(e.hash, "-")
-	v.SameSpec = was == is
+	v.SameSpec = SameSpec(before.SpecHash, e.hash)
 	v.StaysOpen = before.State == v1alpha1.Opened && !v.SameRules && !imposed(before) && (v.SameSpec || e.mayBeMigrated())
 }
 

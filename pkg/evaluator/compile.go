@@ -56,7 +56,7 @@ func Compile(specJSON []byte) *Program { return Compiler{}.Compile(specJSON) }
 // Compile compiles the JSON of a spec. An invalid one still gives a Program: its Err names the
 // field and the cause, and its verdict says so too. For a spec that names a class, see WithClass.
 func (c Compiler) Compile(specJSON []byte) *Program {
-	own, err := readIdentity(specJSON)
+	own, err := readHeader(specJSON)
 	var spec v1alpha1.GateSpec
 	unknown, decodeErr := strictjson.UnmarshalStrict(specJSON, &spec, strictjson.DisallowUnknownFields)
 	if decodeErr != nil {
@@ -70,7 +70,8 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 	guardsErr := checkGuards(spec.Guards)
 	spec.Override, spec.Guards = nil, nil // neither is a rule
 	fillEmptyValidators(&spec, written, specPath)
-	own.hash = hash(spec)
+	id := identify(&spec, gjson.ParseBytes(specJSON))
+	own.setHash(id.hashWith())
 	switch {
 	case len(unknown) > 0:
 		return own.invalid(unknownField("spec", unknown[0]))
@@ -79,13 +80,13 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 	case spec.ClassName != "":
 		return own.awaitClass(&spec)
 	}
-	work := &compilation{Program: &Program{identity: own, rules: &rules{root: specPath}, extras: &extras{}}, Compiler: c, spec: &spec, written: written}
+	work := &compilation{Program: &Program{header: own, rules: &rules{root: specPath}, extras: &extras{}}, Compiler: c, spec: &spec, written: written}
 	p := work.run(specJSON)
 	if p.err == nil {
 		p.rules = work.internRules()
 	}
 	if len(p.approvals) > 0 {
-		p.subject = subjectOf(&spec)
+		p.subject = id.subjects()
 	}
 	if reflect.ValueOf(*p.extras).IsZero() {
 		p.extras = noExtras

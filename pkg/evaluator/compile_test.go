@@ -60,7 +60,7 @@ func TestWarnings(t *testing.T) {
 func TestAMatchConditionHasOneHashWithOrWithoutItsStatus(t *testing.T) {
 	hashes := func(status string) string {
 		p := compile(`targets: [{selector: {apiVersion: v1, kind: Pod}, latch: true, validators: [{matchCondition: {type: Ready` + status + `}}]}]`)
-		return p.Hash() + " " + p.targets[0].latch
+		return p.Hash() + " " + p.targets[0].latch.present
 	}
 	for status, want := range map[string]string{`, status: "True"`: "c44fe470ce6ced4c 2500faf2d3a77bb6", ``: "c44fe470ce6ced4c 2500faf2d3a77bb6", `, status: null`: "c44fe470ce6ced4c 2500faf2d3a77bb6", `, status: ""`: "4f43b9ae8b0db3b5 b1cd09f517538070"} {
 		if got := hashes(status); got != want {

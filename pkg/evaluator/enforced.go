@@ -9,8 +9,8 @@ import (
 
 // Enforced judges a gate's condition of that name, and nothing else. It is nil unless the gate has guards or the lock.
 func Enforced(gate *object.Object, hasGuards bool, locks Policy, guards Guards) *metav1.Condition {
-	own := identity{locked: gate.Labels().Get(v1alpha1.LockedLabel) == "true", hasGuards: hasGuards}
-	e := &evaluation{Program: &Program{identity: own}, in: Input{Gate: gate, Locks: locks, Guards: guards}}
+	own := header{locked: gate.Labels().Get(v1alpha1.LockedLabel) == "true", hasGuards: hasGuards}
+	e := &evaluation{Program: &Program{header: own}, in: Input{Gate: gate, Locks: locks, Guards: guards}}
 	e.judgeEnforced()
 	return e.verdict.Enforced
 }

@@ -182,7 +182,7 @@ type evaluation struct {
 func (p *Program) evaluate(in Input) (e *evaluation) {
 	e = &evaluation{Program: p, in: in, verdict: Verdict{
 		SpecHash: p.hash, Pacing: p.pacing, Periodic: p.periodic, Revision: p.revision, Soak: p.soak, Deadline: p.deadline,
-		SameRules: p.decided(in.Previous), ClassName: p.className, Class: p.class, ApprovalSubject: p.subject,
+		SameRules: p.decided(in.Previous), ClassName: p.className, Class: p.class, ApprovalSubject: p.subjectAfter(&in.Previous),
 		// What the gate remembers outlives a mistake in its spec.
 		Outputs: in.Previous.Outputs, Latched: in.Previous.LatchedTargets, WithdrawnEarlier: withdrawnEarlier(&in.Previous),
 	}}

@@ -17,7 +17,7 @@ func TestGuardsChangeNoHashAndNoSubject(t *testing.T) {
 	class := Compiler{}.CompileClass(fixture.JSON(`{metadata: {name: c}, spec: {rules: {when: [{approval: {}}]}}}`))
 	for _, spec := range []string{approvedByAnyone, "className: c, "} {
 		without, with := compile(spec).WithClass(class, nil), compile(spec+`guards: [{kind: Deployment, repository: api}]`).WithClass(class, nil)
-		if with.Err() != nil || with.Hash() != without.Hash() || with.subject != without.subject || with.subject == "" || !with.HasGuards() {
+		if with.Err() != nil || with.Hash() != without.Hash() || with.subject != without.subject || with.subject.present == "" || !with.HasGuards() {
 			t.Errorf("%s: with guards it has the hash %s and the subject %s (%v), and without %s and %s", spec, with.Hash(), with.subject, with.Err(), without.Hash(), without.subject)
 		}
 	}

@@ -52,7 +52,7 @@ type rulesText struct {
 
 // internRules leaves out what no compiled rule depends on. A latch and unique do depend on the selectors.
 func (c *compilation) internRules() *rules {
-	if len(c.uniques) > 0 || slices.ContainsFunc(c.targets, func(t target) bool { return t.latch != "" }) {
+	if len(c.uniques) > 0 || slices.ContainsFunc(c.targets, func(t target) bool { return t.latch != nil }) {
 		return c.rules
 	}
 	var text []byte

@@ -59,11 +59,18 @@ func TestBareBooleansAndLists(t *testing.T) {
 	wantOutcome(t, evaluateOn(onPods(`{jsonPointer: {pointer: /spec/up, value: True}}, {atMost: {count: 0}}`), pods(pod)), "false")
 }
 
-// Stored gates must keep their hash, and a Go client writes a list back as text.
-func TestHowAValueIsWrittenLeavesTheHashAlone(t *testing.T) {
-	for a, b := range map[string]string{`equals: true`: `equals: "true"`, `in: [a, "", 1]`: `in: ",a,1"`} {
-		if compile(whenOnPods("field: a, "+a)).Hash() != compile(whenOnPods("field: a, "+b)).Hash() {
-			t.Errorf("%s and %s differ", a, b)
+func TestValuesShareAHashOnlyIfTheyMeanTheSame(t *testing.T) {
+	for pair, same := range map[[2]string]bool{
+		{`in: [a, "", 1]`, `in: ",a,1"`}:          true, // as a Go client writes it back
+		{`equals: 1`, `equals: "1"`}:              true,
+		{`equals: a, negate: false`, `equals: a`}: true,
+		{`equals: true`, `equals: "true"`}:        false,
+		{`in: [a, b]`, `in: ["a,b"]`}:             false,
+		{`in: [a, "b,c"]`, `in: ["a,b", c]`}:      false,
+		{`in: ["{{ .a }}"]`, `in: "{{ .a }}"`}:    false,
+	} {
+		if a, b := compile(whenOnPods("field: a, "+pair[0])), compile(whenOnPods("field: a, "+pair[1])); (a.Hash() == b.Hash()) != same {
+			t.Errorf("%s have the hashes %s and %s", pair, a.Hash(), b.Hash())
 		}
 	}
 }

@@ -4,9 +4,6 @@ package evaluator
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +34,7 @@ type Pacing struct {
 
 // Program is a compiled spec. It never changes, and serves any gate that has that spec, but see For.
 type Program struct {
-	identity
+	header
 	*rules
 	*extras
 	size  int
@@ -51,9 +48,10 @@ type extras struct {
 	reason string
 	// awaiting is the spec of a gate that has yet to be given its class.
 	awaiting *v1alpha1.GateSpec
-	// params are a gate's with the defaults of its class, as JSON, and subject is status.approvalSubject.
-	params, subject string
-	approvals       []approval
+	// params are a gate's with the defaults of its class, as JSON.
+	params    string
+	subject   hashes
+	approvals []approval
 	// templated is set until For has rendered the selectors.
 	templated *templatedSelectors
 	warnings  []string
@@ -92,11 +90,13 @@ type rules struct {
 // noRules are those of a program that is invalid.
 var noRules = &rules{}
 
-// identity is what is known of a gate even if its rules are invalid.
-type identity struct {
+// header is what is known of a gate even if its rules are invalid.
+type header struct {
 	// hash is that of the gate's own spec, followed by a dash and that of its class.
-	hash     string
-	revision string
+	hash string
+	// formerHash is empty unless Migrate has something to replace.
+	formerHash string
+	revision   string
 	// overrides are in their order of precedence.
 	overrides []override
 	className string
@@ -107,7 +107,7 @@ type identity struct {
 	guardsImages bool
 }
 
-func readIdentity(specJSON []byte) (own identity, err error) {
+func readHeader(specJSON []byte) (own header, err error) {
 	own.revision, err = readRevision(specJSON)
 	overrides, overrideErr := readOverrides(specJSON, own.revision)
 	own.overrides, own.className = overrides, gjson.GetBytes(specJSON, "className").Str
@@ -116,8 +116,8 @@ func readIdentity(specJSON []byte) (own identity, err error) {
 	return own, cmp.Or(overrideErr, err)
 }
 
-func (own identity) invalid(err error) *Program {
-	return &Program{identity: own, rules: noRules, extras: &extras{err: err}}
+func (own header) invalid(err error) *Program {
+	return &Program{header: own, rules: noRules, extras: &extras{err: err}}
 }
 
 // Err says why the spec is invalid, if it is.
@@ -235,12 +235,4 @@ func atMost(at *field.Path, n, limit int) error {
 		return invalid(at, "has %d entries, and the limit is %d", n, limit)
 	}
 	return nil
-}
-
-// hash is stored in status, so it must give the same result in every release: a gate whose hash
-// changes starts again as a closed one.
-func hash(values ...any) string {
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(values) // all of them were decoded from JSON
-	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

@@ -74,7 +74,7 @@ func (c *compilation) checkCELCost(at *field.Path) error {
 // Refuse returns the program for a spec that there is no room for. Its verdict is Unknown, with the reason
 // OverBudget and this message. Of the spec it reads only the revision and the override.
 func Refuse(specJSON []byte, message string) *Program {
-	own, _ := readIdentity(specJSON) // what is invalid is none
+	own, _ := readHeader(specJSON) // what is invalid is none
 	own.hash = hash("refused")
-	return &Program{identity: own, rules: noRules, extras: &extras{err: errors.New(message), reason: v1alpha1.ReasonOverBudget}}
+	return &Program{header: own, rules: noRules, extras: &extras{err: errors.New(message), reason: v1alpha1.ReasonOverBudget}}
 }

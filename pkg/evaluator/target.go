@@ -31,8 +31,8 @@ type target struct {
 	checks   []check
 	quorum   quorum
 	failWhen condition.List
-	// latch is the hash to store once the target is met, or "" if it does not latch.
-	latch string
+	// latch has the hash to store once the target is met. It is nil if the target does not latch.
+	latch *hashes
 	grace *grace
 	// gates means that the objects are gates and the target has validators, so errors must carry over.
 	gates bool
@@ -92,21 +92,27 @@ func (c *compilation) compileTargets(at *field.Path) error {
 		if err != nil {
 			return err
 		}
-		if declared.Latch && c.revision != "" {
-			t.latch = hash(declared, c.spec.Params, c.revision)
-		} else if declared.Latch {
-			t.latch = hash(declared, c.spec.Params)
+		if declared.Latch {
+			with := []any{c.spec.Params}
+			if c.revision != "" {
+				with = append(with, c.revision)
+			}
+			t.latch = new(identify(declared, c.writtenTarget(i)).hashWith(with...))
 		}
 		c.targets, c.reads = append(c.targets, t), append(c.reads, read)
 	}
 	// Rules come second, since they may add reads of their own.
 	for i := range c.targets {
-		c.targets[i].sum = sumRules(c.reads[i], gjson.GetBytes(c.rulesJSON, "targets."+strconv.Itoa(i)))
+		c.targets[i].sum = sumRules(c.reads[i], c.writtenTarget(i))
 		if err := c.compileValidators(i, at.Index(i)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *compilation) writtenTarget(i int) gjson.Result {
+	return gjson.GetBytes(c.rulesJSON, "targets."+strconv.Itoa(i))
 }
 
 func (p *Program) targetIndex(name string) int {
@@ -115,9 +121,9 @@ func (p *Program) targetIndex(name string) int {
 
 func (e *evaluation) judgeTarget(i int) targetResult {
 	t := &e.targets[i]
-	latch := t.latch
-	if latch != "" && e.class != nil {
-		latch = hash(latch, e.params, e.revision) // the class knows of neither
+	var latch string
+	if t.latch != nil {
+		latch = e.latchHash(t.latch.present)
 	}
 	latched := latch != "" && e.in.Previous.LatchedTargets[t.name] == latch
 	var r targetResult

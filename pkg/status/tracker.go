@@ -23,7 +23,9 @@ const (
 // Input is what the next status depends on.
 type Input struct {
 	// Stored is the status that the API server has.
-	Stored     v1alpha1.GateStatus
+	Stored v1alpha1.GateStatus
+	// Migrated means that the API server has it with former hashes, which a write must replace.
+	Migrated   bool
 	Generation int64
 	Now        time.Time
 	// StaleAfter is how long a hold may last.
@@ -188,6 +190,9 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 	}
 
 	t.writing = classify(in.Stored, next)
+	if in.Migrated && t.writing != reopening {
+		t.writing = urgent
+	}
 	switch allowed := t.allowed(); {
 	case t.writing == unchanged:
 		t.interrupted, t.withdrawing = false, nil

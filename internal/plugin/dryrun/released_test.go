@@ -12,7 +12,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 )
 
-// A release that hashed a stored gate differently would start it again as a closed one, without its latches.
+// A release that did not recognise the hashes of a stored gate would start it again as a closed one, without its latches.
 // The specs pass through the CRD's defaults, as stored ones do, since a new default changes a hash too.
 func TestTheHashesOfReleasedGatesAreStable(t *testing.T) {
 	text, readErr := os.ReadFile("testdata/released.yaml")
@@ -22,6 +22,7 @@ func TestTheHashesOfReleasedGatesAreStable(t *testing.T) {
 	gates, gateErr := manifest.Gates(t.Context(), documents, evaluator.Compiler{})
 	var released []v1alpha1.GateStatus
 	for i := range gates {
+		gates[i].Program.Migrate(&gates[i].Previous, gates[i].Previous.ObservedGeneration)
 		released = append(released, hashes(gates[i].Previous))
 		gates[i].Previous = v1alpha1.GateStatus{}
 	}
