@@ -60,8 +60,8 @@ func bound(name string, s *apiextensions.JSONSchemaProps) {
 	switch {
 	case name == "matchExpression":
 		s.MaxProperties = new(int64(0))
-	case name == "history":
-		// Every status write carries ten entries, and checking their fields takes a tenth of its time.
+	case name == "history", name == "blockers":
+		// Status writes carry many entries. Checking the fields of ten takes a tenth of a write's time.
 		s.Items.Schema = &apiextensions.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	case s.Type == "" && s.XPreserveUnknownFields != nil:
 		// No list or map can meet these bounds, and scalars ignore them.

@@ -53,18 +53,18 @@ func measureStatus(status gjson.Result) metrics.Gate {
 		g.SoakClock = "stopped"
 	}
 	if status.Get("revision").Exists() {
-		g.Blocker = firstBlocker(g, opened.Get("message").Str, status)
+		g.Blocker = firstBlocker(g, status)
 	}
 	return g
 }
 
-// firstBlocker goes by the message, which starts with what decides the result.
-func firstBlocker(g metrics.Gate, message string, status gjson.Result) string {
-	path, _, _ := strings.Cut(message, ": ")
-	has := func(list string) bool {
-		return slices.ContainsFunc(status.Get(list).Array(), func(entry gjson.Result) bool { return entry.Get("path").Str == path })
+// firstBlocker gives the metrics' word for the blocker that decides the result.
+func firstBlocker(g metrics.Gate, status gjson.Result) string {
+	first := v1alpha1.Blocker{Path: status.Get("blockers.0.path").Str, Reason: v1alpha1.BlockerReason(status.Get("blockers.0.reason").Str)}
+	isIn := func(list string) bool {
+		return slices.ContainsFunc(status.Get(list).Array(), func(entry gjson.Result) bool { return entry.Get("path").Str == first.Path })
 	}
-	switch first, _, _ := strings.Cut(message, "; "); {
+	switch list, _ := first.Rule(); {
 	case g.Reason == v1alpha1.ReasonOverridden:
 		return "override"
 	case g.Stalled:
@@ -73,13 +73,13 @@ func firstBlocker(g metrics.Gate, message string, status gjson.Result) string {
 		return "error"
 	case g.Reason == v1alpha1.ReasonConsolidating:
 		return "soak"
-	case strings.HasPrefix(first, "target "):
+	case list == "targets":
 		return "target"
-	case has("approvals"):
+	case isIn("approvals"):
 		return "approval"
-	case has("queries"):
+	case isIn("queries"):
 		return "query"
-	case strings.HasSuffix(first, " that window"):
+	case first.Reason == v1alpha1.BlockerWindow:
 		return "window"
 	}
 	return "condition"

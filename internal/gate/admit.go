@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/internal/evidence/budget"
@@ -48,6 +46,9 @@ func Outline(o *object.Object) *object.Object {
 		}
 	}
 	s.TargetConditions, s.Queries, s.GracePeriods, s.Conditions = nil, nil, nil, s.Conditions[:min(len(s.Conditions), 5)]
+	for i, b := range s.Blockers {
+		s.Blockers[i] = v1alpha1.Blocker{Path: b.Path, Reason: b.Reason}
+	}
 	for i := range s.Conditions {
 		s.Conditions[i].Message = value.Clip(s.Conditions[i].Message, 2048)
 	}
@@ -76,7 +77,7 @@ func ownBytes(o *object.Object, gateJSON string) int {
 	return len(gjson.Get(gateJSON, "metadata").Raw) + len(gjson.Get(gateJSON, "spec").Raw)
 }
 
-// admission is a gate's standing with the budgets for gates.
+// admission is what a gate has claimed of the budgets for gates.
 type admission struct {
 	claim budget.Claim
 	// measuring is nil unless a large gate is on its way.
@@ -110,7 +111,7 @@ func (g *Gate) identify(gateJSON string) {
 	}
 }
 
-func (g *Gate) compile(spec string, u *unpacked) *evaluator.Program {
+func (g *Gate) compile(spec string, d *decoded) *evaluator.Program {
 	program := g.opts.Compile([]byte(spec))
 	if g.class != nil {
 		program = program.WithClass(g.class.compiled, g.class.problem)
@@ -119,31 +120,20 @@ func (g *Gate) compile(spec string, u *unpacked) *evaluator.Program {
 	if g.locked {
 		program = program.Locked()
 	}
-	return g.withRejecters(program, spec, u)
+	return g.withRejecters(program, spec, d)
 }
 
-func (g *Gate) withRejecters(program *evaluator.Program, spec string, u *unpacked) *evaluator.Program {
+func (g *Gate) withRejecters(program *evaluator.Program, spec string, d *decoded) *evaluator.Program {
 	if g.key.Namespace == "" {
 		return program
 	}
-	return program.WithRejecters(spec, u.status.Approvals)
-}
-
-// waitsForItsTurn returns a time if the gate is to be left as it is until then. A new owner lets the gates that
-// were within their budgets claim first, or one that was not could open on room that is not free.
-func (g *Gate) waitsForItsTurn(stored *v1alpha1.GateStatus, now time.Time) (until time.Time) {
-	until = g.opts.OwnedSince.Add(g.opts.StaleAfter / 4)
-	if g.opts.DryRun || g.program != nil || !now.Before(until) || stored.State != v1alpha1.Closed || stored.ObservedGeneration != g.generation ||
-		!slices.ContainsFunc(slices.Concat(stored.Conditions, stored.TargetConditions), func(c metav1.Condition) bool { return budget.IsRefusal(c.Message) }) {
-		return time.Time{}
-	}
-	return until
+	return program.WithRejecters(spec, d.status.Approvals)
 }
 
 // admit returns the program to go by: the spec's, or a refusal. It is nil while the whole gate is on its way, or
 // while the gates that this one has displaced still take its room.
-func (g *Gate) admit(u *unpacked) *evaluator.Program {
-	gateJSON := u.json
+func (g *Gate) admit(d *decoded) *evaluator.Program {
+	gateJSON := d.json
 	spec := gjson.Get(gateJSON, "spec").Raw
 	g.ownBytes = ownBytes(g.object, gateJSON)
 	if g.refusal != "" || !g.object.Whole() {
@@ -157,7 +147,7 @@ func (g *Gate) admit(u *unpacked) *evaluator.Program {
 			g.keepWhole(g.opts.Measuring.Claim(g.measuring, g, g.key.Name, min(g.ownBytes, MeasuringBytes)))
 			return nil
 		}
-		program = g.compile(spec, u)
+		program = g.compile(spec, d)
 		g.programBytes = max(1, program.Size())
 	}
 	g.stopMeasuring()
@@ -169,11 +159,15 @@ func (g *Gate) admit(u *unpacked) *evaluator.Program {
 	case !g.object.Whole() || g.opts.Budget.Overdrawn(g.key.Namespace):
 		return nil
 	case program == nil:
-		program = g.compile(spec, u)
+		program = g.compile(spec, d)
 	}
 	if g.refusal != "" {
 		g.object = Outline(g.object)
-		return g.withRejecters(evaluator.Refuse([]byte(spec), g.refusal), spec, u)
+		namespace := g.key.Namespace
+		if g.refuseAlone() != "" {
+			namespace = ""
+		}
+		return g.withRejecters(evaluator.Refuse([]byte(spec), g.refusal, namespace), spec, d)
 	}
 	return program
 }

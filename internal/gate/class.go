@@ -13,7 +13,7 @@ type classUse struct {
 	name     string
 	compiled *evaluator.Class
 	problem  *evaluator.Problem
-	patience patience
+	wait     boundedWait
 }
 
 // followClass takes "" for none.

@@ -48,7 +48,7 @@ func TestClasses(t *testing.T) {
 		}, []string{"1h0m0s" + open}},
 		"though a failWhen holds, which closes no open gate": {func(w *world) { opened(w); w.setClass(soaks+"failWhen: [{field: metadata.name, exists: true}]", lit) }, []string{"1h0m0s" + open}},
 		"but not on its old results":                         {func(w *world) { opened(w); w.setClass(edited, failing) }, []string{"1h0m0s" + unknown}},
-		"nor for long on a class that is not confirmed":      {func(w *world) { opened(w); w.class.unconfirmed = true; w.setClass(edited, lit); w.pass(time.Minute) }, []string{"1h0m5s" + unknown}},
+		"nor for long on a class that is not confirmed":      {func(w *world) { opened(w); w.class.unconfirmed = true; w.setClass(edited, lit); w.pass(time.Minute) }, []string{"1h0m5s" + waiting}},
 		"once closed, it soaks again": {func(w *world) { opened(w); w.setClass(edited, dark); w.see(lit); w.pass(time.Hour) },
 			[]string{"1h0m0s" + notMet, "1h0m0s" + counting, "1h30m0s" + open}},
 		"a closed gate starts over":      {func(w *world) { w.see(lit); w.pass(20 * time.Minute); w.setClass(edited, lit); w.pass(time.Hour) }, []string{"0s" + counting, "50m0s" + open}},

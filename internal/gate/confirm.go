@@ -7,44 +7,38 @@ import (
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
-	"gate.sh/controller/pkg/status"
 	"gate.sh/controller/pkg/truth"
 )
 
 const (
 	// confirmRetry is when a gate that waits for confirmation looks again, in case it has missed the wake-up.
 	confirmRetry = time.Second
-	// confirmPatience is how long an ended override or rollback stays in status, so that a gate whose rules hold does not blink.
-	confirmPatience = 5 * time.Second
+	// confirmTimeout is how long an ended override or rollback stays in status, so that a gate whose rules hold does not blink.
+	confirmTimeout = 5 * time.Second
 	// pauseSettling is how long the other gates get, after a pause, to be judged on what has come meanwhile.
 	pauseSettling = 3 * time.Second
 )
 
-// opens reports whether a verdict counts towards an opening. A gate whose rules have been edited counts as
-// closed. An override needs no evidence, but a rollback does: that nobody has taken its revision back.
-func opens(in *evaluator.Input, v *evaluator.Verdict) bool {
-	if v.Reason == v1alpha1.ReasonRollback {
-		return !evaluator.RollsBack(&in.Previous, v.Revision)
+// confirm reports whether the verdict's effects may happen. If not, a source wakes the gate once it has made sure.
+func (g *Gate) confirm(in *evaluator.Input, effects *evaluator.Effects, o *Outcome) bool {
+	// After a restart the status of another gate is as it was found, until that has been evaluated afresh.
+	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); effects.Release && in.Now.Before(settled) && g.selectsGates() {
+		effects.Release = false
+		o.wakeBy(settled)
 	}
-	isOpen := v.SameRules && in.Previous.State == v1alpha1.Opened
-	return !isOpen && v.Result == truth.True && v.Override == ""
-}
-
-// commits reports whether a verdict asks for anything that cannot be taken back.
-func commits(in *evaluator.Input, v *evaluator.Verdict) bool {
-	return opens(in, v) || v.Call != nil || adds(in.Previous.LatchedTargets, v.Latched) || adds(in.Previous.Outputs, v.Outputs)
-}
-
-func adds(before, after map[string]string) bool {
-	for name, text := range after {
-		if old, had := before[name]; !had || old != text {
-			return true
-		}
+	confirmed := !effects.Any() || g.confirmEvidence(in)
+	if confirmed || !effects.Open {
+		g.closeUnconfirmedAt = nil
 	}
-	return false
+	if !confirmed {
+		o.wakeBy(in.Now.Add(confirmRetry))
+		o.UnderWay, o.Why.Decision = true, "no write: the evidence is being confirmed"
+	}
+	o.sure = confirmed && effects.Release || o.Why.Verdict.Reason == v1alpha1.ReasonOverridden && o.Why.Verdict.Result == truth.True
+	return confirmed
 }
 
-func (g *Gate) confirm(in *evaluator.Input) bool {
+func (g *Gate) confirmEvidence(in *evaluator.Input) bool {
 	if in.Now.Before(in.PausedUntil.Add(pauseSettling)) && g.selectsGates() {
 		return false
 	}
@@ -60,47 +54,24 @@ func (g *Gate) selectsGates() bool {
 	return slices.ContainsFunc(g.program.Reads(g.key.Namespace), func(read evaluator.Read) bool { return read.Field == "" && v1alpha1.IsGate(read.Kind.GroupKind()) })
 }
 
-// cannotWait reports whether an unconfirmed verdict may have a part that is never put off: a closing, a lost
-// count or soak, or an override.
-func cannotWait(stored *v1alpha1.GateStatus, in *evaluator.Input, v *evaluator.Verdict) bool {
-	return !opens(in, v) && (v.Override != "" || stored.State == v1alpha1.Opened || stored.ConsecutiveValidEvaluations > 0 || in.Previous.Soak != nil)
-}
-
-// overstays reports whether the stored status has said open for too long while its next opening waits for
-// confirmation. An edited gate may wait, since its status is plainly for another generation.
-func (g *Gate) overstays(in *status.Input, waits bool) bool {
-	if !waits || in.Stored.State != v1alpha1.Opened || in.Stored.ObservedGeneration != in.Generation {
-		g.overstaysAt = nil
+// writesUnconfirmed reports whether a verdict must be stored without its effects. That is so if it may close the gate,
+// end its count or its soak, or override it. An opening is cancelled if the stored status has said open for too long.
+func (g *Gate) writesUnconfirmed(in *evaluator.Input, v *evaluator.Verdict, o *Outcome) bool {
+	stored := o.Previous()
+	if !v.Effects.Open {
+		return v.Imposed() || stored.State == v1alpha1.Opened || stored.ConsecutiveValidEvaluations > 0 || in.Previous.Soak != nil
+	}
+	// An edited gate may wait, since its status is plainly for another generation.
+	if stored.State != v1alpha1.Opened || stored.ObservedGeneration != g.generation {
+		g.closeUnconfirmedAt = nil
 		return false
 	}
-	if g.overstaysAt == nil {
-		g.overstaysAt = new(in.Now.Add(confirmPatience))
+	if g.closeUnconfirmedAt == nil {
+		g.closeUnconfirmedAt = new(in.Now.Add(confirmTimeout))
 	}
-	return !in.Now.Before(*g.overstaysAt)
-}
-
-// withhold turns an opening into a verdict that waits.
-func withhold(v *evaluator.Verdict) {
-	v.Result, v.Reason, v.Message = truth.Pending, v1alpha1.ReasonEvaluationError, "all rules hold on the cache, which has yet to be confirmed"
-	v.Override, v.By, v.Verified = "", nil, false
-}
-
-// releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
-func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
-	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsStanding() {
-		return false
-	} else if v.Reason == v1alpha1.ReasonRollback {
-		return true
-	}
-	// After a restart the status of another gate is as it was found, until that has been judged afresh.
-	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); in.Now.Before(settled) && g.selectsGates() {
-		o.Wake = settled
+	if in.Now.Before(*g.closeUnconfirmedAt) {
 		return false
 	}
-	if in.Previous.State != v1alpha1.Opened {
-		return true
-	}
-	// An open gate gets by on last results and stale statuses. This takes what would open a closed one.
-	in.Previous.State, in.Provisional = v1alpha1.Closed, true
-	return g.program.Evaluate(in).Result == truth.True
+	v.CancelOpening()
+	return true
 }

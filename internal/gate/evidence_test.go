@@ -98,7 +98,7 @@ func TestAReconcileOfAnUnchangedGenerationKeepsASoak(t *testing.T) {
 	}
 	tell(t, map[string]story{
 		"a HelmRelease stays ready, and so the gate open": {onApp + soaking, twice("True"), []string{"0s" + counting, "1h1m0s" + open}},
-		"a Kustomization does not say":                    {onApp + soaking, twice("Unknown"), []string{"0s" + counting, "1h1m0s" + open, "1h31m0s" + unknown}},
+		"a Kustomization does not say":                    {onApp + soaking, twice("Unknown"), []string{"0s" + counting, "1h1m0s" + open, "1h31m0s" + waiting}},
 		"a retry starts it again":                         {onApp + soaking, twice("False"), []string{"0s" + counting, "30m0s" + notMet, "31m0s" + counting, "1h31m0s" + open, "1h31m0s" + notMet}},
 		"it opens no gate":                                {onApp, func(w *world) { w.see(reconciling("True")) }, []string{"0s" + notMet}},
 	})

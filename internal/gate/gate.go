@@ -65,8 +65,8 @@ type Gate struct {
 
 	// object is the newest version known: the cache's, or the API server's response to our own write.
 	object *object.Object
-	// unpacked is nil unless the gate is busy.
-	unpacked *unpacked
+	// decoded is nil unless the gate is busy.
+	decoded *decoded
 	// overtaken is the cache's version while object is ahead of it.
 	overtaken  string
 	uid        types.UID
@@ -83,9 +83,9 @@ type Gate struct {
 	bindings []evidence.Binding
 	tracker  status.Tracker
 	memo     evaluator.Memo
-	// overstaysAt is set while the stored status says open, and the opening that would bear it out is unconfirmed.
-	overstaysAt *time.Time
-	forPolicies patience
+	// closeUnconfirmedAt is set while the stored status says open, and the opening that would bear it out is unconfirmed.
+	closeUnconfirmedAt *time.Time
+	policiesWait       boundedWait
 	// unsure is the history entry of a write whose result is not known.
 	unsure *v1alpha1.HistoryEntry
 	// standing is the last that was told, if the gate keepsStanding. asked is set until it is told again.

@@ -215,7 +215,7 @@ func TestHistory(t *testing.T) {
 			w.target, w.unconfirmed = lit, true
 			w.approve("v1", "a")
 			w.pass(time.Hour)
-		}, []string{"v1 Opened Overridden", "v1" + unknown}},
+		}, []string{"v1 Opened Overridden", "v1" + waiting}},
 		"approvers and rejecters": {func(w *world) {
 			w.edit(`revision: v1, when: [{approval: {count: 2}}]`)
 			w.reject("v1", "a")

@@ -76,7 +76,7 @@ func TestRevisions(t *testing.T) {
 				w.pass(2 * time.Second)
 			}, "v2 v1", []string{"2m0s" + rollback, "1h2m0s" + unknown}},
 		"nor does evidence that is not confirmed": {
-			func(w *world) { w.promote("v1", lit); w.unconfirmed = true; w.pass(time.Hour) }, "v2 v1", []string{"2m0s" + rollback, "1h2m5s" + unknown}},
+			func(w *world) { w.promote("v1", lit); w.unconfirmed = true; w.pass(time.Hour) }, "v2 v1", []string{"2m0s" + rollback, "1h2m5s" + waiting}},
 		"neither a restart nor an edit lengthens it": {
 			func(w *world) {
 				w.promote("v1", dark)

@@ -149,7 +149,7 @@ func TestSoak(t *testing.T) {
 			[]string{"0s" + counting, "2h0m0s" + open}},
 		"a stale status starts none": {onApp + soaking,
 			func(w *world) { w.see(app(2, "True")); w.pass(2 * time.Hour) },
-			[]string{"0s" + unknown}},
+			[]string{"0s" + waiting}},
 		"a new owner goes on from what was saved, and counts none of the time between": {onLamp + soaking,
 			func(w *world) {
 				w.see(lit)

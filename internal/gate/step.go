@@ -14,37 +14,31 @@ import (
 // shortWait is how long a source may put its work off, and a soak still count the time.
 const shortWait = time.Second
 
-// Outcome is what a step has decided.
-type Outcome struct {
-	// Write is the status to store, or nil.
-	Write *v1alpha1.GateStatus
-	// Wake is when to step again if nothing happens first, or zero. It replaces any earlier time.
-	Wake time.Time
-	// UnderWay means that a source is at work, and will wake the gate.
-	UnderWay bool
-	// Heavy means that the gate or its status is so large that the write is much work for the API server.
-	Heavy bool
-	// RestsOnMetadata means that Write opens, latches or sets an output by the gate's own labels or annotations, and closes nothing.
-	RestsOnMetadata bool
-	// Late is a history entry that has turned out to be stored, although its write seemed to fail.
-	Late *v1alpha1.HistoryEntry
-	// Skipped means that there is no verdict.
-	Skipped bool
-	// Loading means that the gate waits for a first list.
-	Loading bool
-	Why     Why
-
-	statusIn status.Input
-	// sure means that the verdict is enough to release what waits for the gate.
-	sure bool
-}
-
 // Step evaluates the gate as it was last observed. It returns nil if nothing has woken it. connected is
 // since when the API server has been in reach, or zero while it is not.
-//
-// Each kind of evidence is an evidence.Source, and takes part through its evidence.Binding for this gate.
-// That fills in a field of evaluator.Input of its own, and says there too how healthy its evidence is.
 func (g *Gate) Step(now, connected time.Time) *Outcome {
+	o := g.begin(now, connected)
+	if o == nil {
+		return nil
+	}
+	in, ready := g.gatherEvidence(o)
+	if !ready {
+		return o
+	}
+	verdict := g.evaluate(in, o)
+	confirmed := g.confirm(&in, &verdict.Effects, o)
+	if confirmed {
+		verdict.Apply()
+	}
+	if confirmed || g.writesUnconfirmed(&in, verdict, o) {
+		g.decideStatus(verdict, o)
+	}
+	g.follow(verdict, confirmed, o)
+	return o
+}
+
+// begin takes the causes that have woken the gate. It returns nil if there are none.
+func (g *Gate) begin(now, connected time.Time) *Outcome {
 	if g.heldOffline && !connected.IsZero() {
 		g.Note(evidence.Cause{What: "the API server is back"})
 	}
@@ -56,121 +50,99 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 		return nil
 	}
 	g.asked.Store(false)
-	u := g.unpack()
-	g.identify(u.json)
-	statusIn := status.Input{Stored: *u.status.DeepCopy(), Generation: g.generation, Now: now, StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited, PausedUntil: g.opts.pausedUntil()}
-	o := &Outcome{statusIn: statusIn, Why: Why{Woke: woke}, Late: g.resolveUnsure(&statusIn.Stored)}
-	o.Wake = g.waitsForItsTurn(&statusIn.Stored, now)
-	if !o.Wake.IsZero() {
-		return o.skip("it was past a budget, and the other gates claim theirs first")
+	o := &Outcome{Why: Why{Woke: woke}, gate: g.decode()}
+	g.identify(o.gate.json)
+	o.statusIn = status.Input{
+		Stored: *o.gate.status.DeepCopy(), Generation: g.generation, Now: now,
+		StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited, PausedUntil: g.opts.pausedUntil(),
 	}
-	if g.awaitsClass(o) {
-		return o.skip("its class is out of sight")
-	}
-	program := g.admit(u)
-	if program == nil && !g.object.Whole() {
-		return o.skip("the cache is fetching the whole gate")
-	} else if program == nil {
-		o.Wake = now.Add(roomRetry)
-		return o.skip("the gates that it displaces have yet to let go")
-	}
-	replaced := g.bind(program)
-	statusIn.Migrated = program.Migrate(&statusIn.Stored, g.generation)
-	o.statusIn = statusIn
-
-	in := g.prepare(statusIn)
-	for b := range g.eachBinding {
-		b.Read(&in, woke)
-	}
-	release(replaced) // only now, so that an edit restarts no watch that both specs need
-	if g.awaitsPolicies(o, &in) {
-		return o.skip("the admission policies are loading")
-	}
-
-	o.Why.selections = in.Selections
-	verdict := g.evaluate(in, &o.Why)
-	o.Loading = verdict.Hold == evaluator.Loading
-	g.heldOffline = verdict.Hold != evaluator.NotHeld && connected.IsZero()
-	releases := g.releases(in, o)
-	unconfirmed := (releases || commits(&in, verdict)) && !g.confirm(&in)
-	o.sure = releases && !unconfirmed || verdict.Reason == v1alpha1.ReasonOverridden && verdict.Override == v1alpha1.Opened
-	overstays := g.overstays(&statusIn, unconfirmed && opens(&in, verdict))
-	if overstays || unconfirmed && cannotWait(&statusIn.Stored, &in, verdict) {
-		in.Provisional = true
-		verdict = g.evaluate(in, &o.Why) // which may get further with the objects, and so open after all
-	}
-	if overstays && opens(&in, verdict) {
-		withhold(verdict)
-	}
-	o.Why.Decision = "no write: the evidence is being confirmed"
-	if !unconfirmed || in.Provisional && !opens(&in, verdict) {
-		next := g.tracker.Next(statusIn, verdict)
-		o.Write, o.Wake, o.Why.Decision = next.Write, earliest(o.Wake, next.Wake), next.Why
-	}
-	o.Heavy = o.Write != nil && g.ownBytes+targetBytes*len(o.Write.TargetConditions) > wholeUpTo
-	o.RestsOnMetadata = o.Write != nil && g.program.ReadsLabels() && commits(&in, verdict) && (o.Write.State == v1alpha1.Opened || statusIn.Stored.State != v1alpha1.Opened)
-	if unconfirmed {
-		o.Wake, o.UnderWay = earliest(o.Wake, now.Add(confirmRetry)), true
-	}
-	for b := range g.eachBinding {
-		followed := b.Follow(verdict, now, unconfirmed) // which starts any request that the verdict asks for
-		o.Wake, o.UnderWay = earliest(o.Wake, followed.Wake), o.UnderWay || followed.UnderWay
-		if verdict.Result == truth.Pending && !followed.UnderWay && followed.Wake.Sub(now) > shortWait {
-			g.tracker.Unobserved() // as when a server has asked not to be called
-		}
-	}
-	g.keep(u, o, now)
+	o.Late = g.resolveUnsure(o.Previous())
 	return o
 }
 
-func (o *Outcome) skip(why string) *Outcome {
-	o.Skipped, o.Why.Decision = true, "no evaluation: "+why
-	return o
+// gatherEvidence compiles the spec if it is new, and has each source fill in its part of the evaluator's input.
+// It is false if the gate cannot be evaluated yet.
+func (g *Gate) gatherEvidence(o *Outcome) (in evaluator.Input, ready bool) {
+	if g.waitsForBudgets(o) {
+		return in, o.skip("it was past a budget, and the other gates claim theirs first")
+	}
+	if g.waitsForClass(o) {
+		return in, o.skip("its class cannot be read")
+	}
+	program := g.admit(o.gate)
+	if program == nil && !g.object.Whole() {
+		return in, o.skip("the cache is fetching the whole gate")
+	} else if program == nil {
+		o.wakeBy(o.statusIn.Now.Add(roomRetry))
+		return in, o.skip("the gates that it displaces have yet to let go")
+	}
+	o.statusIn.Migrated = program.Migrate(o.Previous(), g.generation)
+
+	replaced := g.bind(program)
+	in = g.newInput(o.statusIn)
+	for b := range g.eachBinding {
+		b.Read(&in, o.Why.Woke)
+	}
+	release(replaced) // only now, so that an edit restarts no watch that both specs need
+	if g.waitsForPolicies(o, &in) {
+		return in, o.skip("the admission policies are loading")
+	}
+	return in, true
 }
 
 // unread stands for each selection of objects until a source fills it in. An empty one would say that nothing matched.
-var unread = []evaluator.Selection{{Problem: &evaluator.Problem{Reason: v1alpha1.ReasonEvaluationError, Message: "no source has read it"}}}
+var unread = []evaluator.Selection{{Problem: &evaluator.Problem{Message: "no source has read it"}}}
 
-// prepare returns the evaluator's input, but for the evidence.
-func (g *Gate) prepare(statusIn status.Input) evaluator.Input {
+// newInput returns the evaluator's input, but for the evidence.
+func (g *Gate) newInput(statusIn status.Input) evaluator.Input {
 	memo := &g.memo
 	if g.opts.DryRun {
 		g.tracker, memo = status.Tracker{}, nil // each step stands alone
 	}
 	in := g.tracker.Prepare(g.program, statusIn)
 	in.Gate, in.Selections, in.Memo, in.Explain = g.object, slices.Repeat(unread, g.selections), memo, g.opts.DryRun
-	in.Shared = g.opts.Shared
+	in.Shared, in.Awaited = g.opts.Shared, g.NeedsStanding()
 	if g.class != nil && g.class.compiled != nil {
 		in.ClassUnseen = g.class.problem
 	}
 	return in
 }
 
-func (g *Gate) evaluate(in evaluator.Input, why *Why) *evaluator.Verdict {
+func (g *Gate) evaluate(in evaluator.Input, o *Outcome) *evaluator.Verdict {
 	before := g.memo.Judged()
-	why.Verdict = g.program.Evaluate(in)
-	why.Judged += g.memo.Judged() - before
+	o.Why.Verdict = g.program.Evaluate(in)
+	o.Why.Judged, o.Why.selections = g.memo.Judged()-before, in.Selections
+	v := &o.Why.Verdict
 	if g.opts.DryRun {
-		why.Verdict.Pacing.Count, why.Verdict.Soak = 1, 0 // no consolidation
+		v.Pacing.Count, v.Pacing.Soak = 1, 0 // no consolidation
 	}
-	return &why.Verdict
+	o.Loading = v.Hold == evaluator.Loading
+	g.heldOffline = v.Hold != evaluator.NotHeld && o.statusIn.Connected.IsZero()
+	return v
 }
 
-// Previous is the status that the step found stored.
-func (o *Outcome) Previous() *v1alpha1.GateStatus { return &o.statusIn.Stored }
-
-// ChangedAt is when the first of the changes came that the step reacts to, or zero.
-func (o *Outcome) ChangedAt() (at time.Time) {
-	for _, cause := range o.Why.Woke {
-		at = earliest(at, cause.ChangedAt)
+func (g *Gate) decideStatus(v *evaluator.Verdict, o *Outcome) {
+	next := g.tracker.Next(o.statusIn, v)
+	o.Write, o.Why.Decision = next.Write, next.Why
+	o.wakeBy(next.Wake)
+	if o.Write == nil {
+		g.cacheDecoded(o)
+		return
 	}
-	return at
+	closes := o.Previous().State == v1alpha1.Opened && o.Write.State != v1alpha1.Opened
+	o.Heavy = g.ownBytes+targetBytes*len(o.Write.TargetConditions) > wholeUpTo
+	o.RestsOnMetadata = g.program.ReadsLabels() && v.Effects.Any() && !closes
 }
 
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
+// follow lets each source start the work that the verdict asks for.
+func (g *Gate) follow(v *evaluator.Verdict, confirmed bool, o *Outcome) {
+	now := o.statusIn.Now
+	for b := range g.eachBinding {
+		next := b.Follow(v, now, !confirmed)
+		o.wakeBy(next.Wake)
+		o.UnderWay = o.UnderWay || next.UnderWay
+		if v.Result == truth.Pending && !next.UnderWay && next.Wake.Sub(now) > shortWait {
+			g.tracker.Unobserved() // as when a server has asked not to be called
+		}
 	}
-	return a
 }

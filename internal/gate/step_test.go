@@ -23,6 +23,7 @@ const (
 	open     = " Opened GateConditionMet"
 	notMet   = " Closed GateConditionNotMet"
 	unknown  = " Closed EvaluationError"
+	waiting  = " Closed WaitingForEvidence"
 	counting = " Closed NotEnoughConsecutiveValidEvaluations"
 
 	latching = `targets: [{name: Lamp, latch: true, selector: {apiVersion: v1, kind: ConfigMap, name: lamp}, validators: [{when: [{field: data.state, equals: lit}]}]}], `
@@ -52,7 +53,7 @@ func TestStep(t *testing.T) {
 			[]string{"0s" + open, "5s" + open, "2m0s" + unknown, "1h0m0s" + open}},
 		"a hold opens nothing": {onLamp,
 			func(w *world) { w.see(dark); w.see(loading); w.pass(time.Minute) },
-			[]string{"0s" + notMet, "15s" + unknown}},
+			[]string{"0s" + notMet, "15s" + waiting}},
 		"nothing is written about a hold while the API server is away": {onLamp,
 			func(w *world) { w.see(lit); w.connected = time.Time{}; w.see(failing); w.pass(time.Minute) },
 			[]string{"0s" + open}},
@@ -173,7 +174,7 @@ func TestStep(t *testing.T) {
 				w.unconfirmed = false
 				w.pass(time.Minute)
 			},
-			[]string{"0s Opened Overridden", "1h0m5s" + unknown, "1h1m1s" + open}},
+			[]string{"0s Opened Overridden", "1h0m5s" + waiting, "1h1m1s" + open}},
 		"a new owner does not reopen a gate on what it has not confirmed": {onLamp,
 			func(w *world) { w.see(dark); w.unconfirmed = true; w.restart(lit); w.pass(time.Minute); w.see(dark) },
 			[]string{"0s" + notMet}},
@@ -418,7 +419,7 @@ func TestAHeldCallStaysSoWhileThoseBeforeItAreMadeAgain(t *testing.T) {
 		w.respond(200, 0)
 		w.pass(time.Minute)
 		for range 100 {
-			if w.last.Why.Verdict.Call.Name == "a" {
+			if w.last.Why.Verdict.Effects.Call.Name == "a" {
 				w.pass(3 * time.Second)
 				w.respond(200, 0)
 			} else {

@@ -26,7 +26,7 @@ func (w *Why) LogValue() slog.Value {
 	for _, cause := range w.Woke {
 		woke = append(woke, cause.What)
 	}
-	for i, target := range w.Verdict.Targets {
+	for i, target := range w.Verdict.Status.TargetConditions {
 		saw = append(saw, fmt.Sprintf("%s is %s (%s): %s", target.Type, target.Status, target.Reason, describe(w.selections[i])))
 	}
 	return slog.GroupValue(

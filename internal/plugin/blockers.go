@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/internal/rules/value"
 )
 
@@ -60,19 +61,23 @@ func (o *blockersOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	s, err := newSurvey(c, o.all, selector, cmd.ErrOrStderr())
+	namespace := c.namespace
+	if o.all {
+		namespace = ""
+	}
+	s, err := inspect.NewSurvey(c.config, inspect.NewFinder(c.client), namespace, selector, func(text string) { note(cmd.ErrOrStderr(), "%s", text) })
 	if err != nil {
 		return err
 	}
-	defer s.cache.Close()
+	defer s.Close()
 	out, shown := cmd.OutOrStdout(), ""
 	show := func(ctx context.Context) error {
-		found, err := s.trace(ctx, time.Now())
+		found, err := s.Trace(ctx, time.Now())
 		if err != nil {
 			return err
 		}
 		var text strings.Builder
-		if err := found.print(&text, o.output); err != nil || text.String() == shown {
+		if err := printReport(&text, found, namespace, o.output); err != nil || text.String() == shown {
 			return err
 		}
 		_, err = io.WriteString(out, o.separator(out, shown == "")+text.String())
@@ -80,9 +85,9 @@ func (o *blockersOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if o.watch {
-		return s.watch(cmd.Context(), show)
+		return s.Watch(cmd.Context(), show)
 	}
-	if err := s.list(cmd.Context()); err != nil {
+	if err := s.List(cmd.Context()); err != nil {
 		return err
 	}
 	return show(cmd.Context())
@@ -101,7 +106,7 @@ func (o *blockersOptions) separator(out io.Writer, first bool) string {
 	return "\nAt " + time.Now().UTC().Format(time.RFC3339) + ":\n"
 }
 
-func (r *blockersReport) print(w io.Writer, format string) error {
+func printReport(w io.Writer, r *inspect.Report, namespace, format string) error {
 	if format != "" {
 		return printStructured(w, format, r)
 	}
@@ -114,19 +119,23 @@ func (r *blockersReport) print(w io.Writer, format string) error {
 		if !b.Since.IsZero() {
 			since = b.Since.UTC().Format(time.RFC3339)
 		}
-		owner := cmp.Or(value.Clip(listSome(b.Owners, 2), 60), "-")
-		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(b.text()+b.place()))
+		owner := cmp.Or(value.Clip(inspect.ListSome(b.Owners, 2), 60), "-")
+		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(describeCause(b)+describePlace(b)))
 	}
 	scope := ""
-	if r.namespace != "" {
-		scope = " in the namespace " + r.namespace + "; -A looks at all"
+	if namespace != "" {
+		scope = " in the namespace " + namespace + "; -A looks at all"
 	}
 	fmt.Fprintf(table, "%d of %d gates are not open%s.\n", r.Closed, r.Gates, scope)
 	return table.Flush()
 }
 
-func (b *blocker) text() string {
-	text := value.Clip(b.Subject+": "+b.Detail, maxCell)
+func describeCause(b *inspect.RootCause) string {
+	text := b.Detail
+	if !strings.Contains(text, b.Subject+" ") {
+		text = b.Subject + ": " + text
+	}
+	text = value.Clip(text, maxCell)
 	if !b.Until.IsZero() {
 		text += "; until " + b.Until.UTC().Format(time.RFC3339)
 	}
@@ -136,8 +145,8 @@ func (b *blocker) text() string {
 	return text
 }
 
-// place names a gate that the cause blocks directly, unless its subject does, and says what that is for.
-func (b *blocker) place() (text string) {
+// describePlace names a gate that the cause blocks directly, unless its subject does, and says what that is for.
+func describePlace(b *inspect.RootCause) (text string) {
 	if !strings.Contains(b.Subject, b.Nearest[0]) {
 		text = "; at " + b.Nearest[0]
 		if len(b.Nearest) > 1 {
@@ -148,11 +157,4 @@ func (b *blocker) place() (text string) {
 		text += "; the gate is for: " + b.Description
 	}
 	return text
-}
-
-func listSome(all []string, n int) string {
-	if len(all) > n {
-		return fmt.Sprintf("%s and %d more", strings.Join(all[:n], ", "), len(all)-n)
-	}
-	return strings.Join(all, ", ")
 }

@@ -1,16 +1,23 @@
 package plugin
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic/fake"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/internal/inspect"
+	"gate.sh/controller/internal/testing/fixture"
+	"gate.sh/controller/internal/testing/scripted"
 )
 
 var friday = time.Date(2026, 6, 5, 12, 0, 0, 0, time.UTC)
@@ -38,25 +45,44 @@ func onGate(selector string) string {
 
 func targets(each ...string) string { return "targets: [" + strings.Join(each, ", ") + "]" }
 
-// surveyOf has the evaluator write the statuses, so that its wording and what reads it cannot drift apart.
-func surveyOf(t *testing.T, documents, flags, selector string) *survey {
+// judged has the evaluator write the statuses, so that its blockers and what reads them cannot drift apart.
+func judged(t *testing.T, documents, flags string) (gates []string) {
 	t.Helper()
 	code, out, errOut := run(t, documents, "eval --local -f - -o json --at "+friday.Format(time.RFC3339)+" "+flags)
 	if code == int(exitInvalid) {
 		t.Fatal(errOut)
 	}
-	s := &survey{finder: newGateFinder(nil), scopes: []gateQuery{{}}}
-	s.selector, _ = labels.Parse(selector)
-	s.reset()
-	s.listed[gateQuery{}] = true
 	for _, item := range gjson.Get(out, "items").Array() {
-		o, err := object.Parse([]byte(item.Raw))
-		if err != nil {
-			t.Fatal(err)
-		}
-		s.add(o)
+		gates = append(gates, item.Raw)
 	}
-	return s
+	return gates
+}
+
+func reportOn(t *testing.T, gates []string, selector string, now time.Time) *inspect.Report {
+	t.Helper()
+	server := scripted.New()
+	for _, gate := range gates {
+		server.Put(gate)
+	}
+	asked, _ := labels.Parse(selector)
+	s, err := inspect.NewSurvey(server.Config(), inspect.NewFinder(fake.NewSimpleDynamicClient(runtime.NewScheme())), "", asked, func(text string) { t.Error(text) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	listErr := s.List(t.Context())
+	report, err := s.Trace(t.Context(), now)
+	if err := errors.Join(listErr, err); err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func rows(report *inspect.Report) (all []string) {
+	for _, b := range report.Blockers {
+		all = append(all, fmt.Sprint(b.Gates, " ", b.Namespaces, " ", b.Type, " ", describeCause(b)))
+	}
+	return all
 }
 
 func TestBlockersAreTheRootCauses(t *testing.T) {
@@ -87,7 +113,7 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 		},
 		"many objects are one cause": {
 			documents: dark + podDoc("b", "db", "False") + podDoc("c", "db", "True") + gateDoc("db", targets(onPod("labelSelector: {matchLabels: {app: db}}"))),
-			want:      []string{"1 1 Object Each Pod in shop with app=db: 1/3 valid object(s), first [shop/a] condition Ready is not True"},
+			want:      []string{"1 1 Object Each Pod in shop with app=db: [shop/a] condition Ready is not True (and 1 more)"},
 		},
 		"what is missing": {
 			documents: gateDoc("a", targets(onPod("name: x"), onGate("name: z"))) + gateDoc("b", targets(onPod("name: x"))),
@@ -95,7 +121,7 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 		},
 		"what cannot be read": {
 			documents: gateDoc("a", targets("{selector: {apiVersion: v1, kind: pod, name: x}}")),
-			want:      []string{"1 1 Unreadable pod shop/x: kind pod is not served in v1"},
+			want:      []string{"1 1 Unreadable pod x: kind pod is not served in v1"},
 		},
 		"a target that is not needed": {
 			documents: dark + podDoc("b", "db", "True") + gateDoc("a", targets(onPod("name: a"), onPod("name: b"))+", operation: {operator: Or}, "+weekend),
@@ -103,11 +129,11 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 		},
 		"an inverted gate": {
 			documents: gateDoc("freeze", always) + gateDoc("a", targets(onGate("name: freeze"))+", operation: {invert: true}"),
-			want:      []string{"1 1 Object Gate shop/freeze: is met, and the operation is inverted"},
+			want:      []string{"1 1 Object Gate shop/freeze: it is met, and the operation is inverted"},
 		},
 		"a window has its own end": {
 			documents: gateDoc("a", `when: [{time: {before: "13:00"}}, {dateRange: {until: "2026-06-09"}, negate: true}]`),
-			want:      []string{"1 1 Window Window: it is a time until 2026-06-09 (UTC); until 2026-06-10T00:00:00Z"},
+			want:      []string{"1 1 Window Window: it is a time until 2026-06-09 (UTC), which the rule excludes; until 2026-06-10T00:00:00Z"},
 		},
 		"an override hides the rules": {
 			documents: gateDoc("a", weekend+`, override: {state: Closed, reason: incident, until: "2026-06-07T00:00:00Z", by: {username: sre}}`),
@@ -119,7 +145,7 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 		},
 		"calls to one host": {
 			documents: gateDoc("a", `external: [{name: c, url: "https://ci.example/a"}]`) + gateDoc("b", `external: [{name: c, url: "https://ci.example/b"}]`),
-			flags:     "--external-result c=503", want: []string{"2 1 Call Calls to ci.example: status 503"},
+			flags:     "--external-result c=503", want: []string{"2 1 Call Calls to ci.example: failed: status 503"},
 		},
 		"a query": {
 			documents: gateDoc("a", `when: [{promql: {query: errors}, max: 1}]`), flags: "--promql-result errors=2",
@@ -131,41 +157,47 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 				gateDoc("new", "revision: v2, "+strings.Replace(targets(onGate("name: staging")), "matchCondition: {type: Opened}", "passed: {}", 1)),
 			want: []string{"2 1 Window Window: it is not a day among [Sat Sun] (UTC); until 2026-06-06T00:00:00Z", `1 1 Object Gate shop/staging: has not passed revision "v1"`},
 		},
+		"a class that is missing": {
+			documents: gateDoc("a", "className: c") + gateDoc("b", "className: c"),
+			want:      []string{"2 1 Invalid spec.className: GateClass c does not exist"},
+		},
 		"a cycle": {
 			documents: gateDoc("a, labels: {in: ring}", inRing) + gateDoc("b, labels: {in: ring}", inRing) + gateDoc("c", targets(onGate("name: a"))),
 			want:      []string{"3 1 Cycle Gate shop/a, Gate shop/b: these gates wait for each other"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, err := surveyOf(t, c.documents, c.flags, c.selector).trace(t.Context(), friday)
-			if err != nil {
-				t.Fatal(err)
-			}
-			var got []string
-			for _, b := range report.Blockers {
-				got = append(got, fmt.Sprint(b.Gates, " ", b.Namespaces, " ", b.Type, " ", b.text()))
-			}
-			if diff := cmp.Diff(c.want, got); diff != "" {
-				t.Error(diff)
-			}
+			fixture.Equal(t, "rows", rows(reportOn(t, judged(t, c.documents, c.flags), c.selector, friday)), c.want)
 		})
 	}
 }
 
 func TestVerdictsThatHaveRunOutAreOneBlocker(t *testing.T) {
 	const weekday = `when: [{dayOfWeek: {weekday: true}}]`
-	report, err := surveyOf(t, gateDoc("a", weekday)+gateDoc("b", weekday), "", "").trace(t.Context(), friday.Add(24*time.Hour))
-	if err != nil || len(report.Blockers) != 1 || report.Blockers[0].Type != causeUnjudged || report.Blockers[0].Gates != 2 {
-		t.Errorf("got %+v, %v", report, err)
+	report := reportOn(t, judged(t, gateDoc("a", weekday)+gateDoc("b", weekday), ""), "", friday.Add(24*time.Hour))
+	fixture.Equal(t, "rows", rows(report), []string{"2 1 Unjudged The controller: has let verdicts run out: is it running?"})
+}
+
+func TestEveryMissingTargetIsACause(t *testing.T) {
+	for _, n := range []int{9, 40} {
+		var each []string
+		for i := range n {
+			each = append(each, onPod(fmt.Sprint("name: p", i)))
+		}
+		gates := judged(t, gateDoc("a", targets(each...)), "")
+		fixture.Equal(t, "blockers in status", gjson.Get(gates[0], "status.blockers.#").Int(), int64(min(n, 32)))
+		got := rows(reportOn(t, gates, "", friday))
+		if len(got) != n || !slices.Contains(got, "1 1 Object Pod shop/p8: not found") {
+			t.Errorf("got %q", got)
+		}
 	}
 }
 
 func TestOwnersAndDescriptionsStayText(t *testing.T) {
 	const annotated = `a, annotations: {gate.sh/owner: "\e[2Jteam\tone", gate.sh/description: "two\nlines %s"}`
-	s := surveyOf(t, gateDoc(annotated, targets(onPod("name: x")))+gateDoc("b, annotations: {gate.sh/owner: downstream}", targets(onGate("name: a"))), "", "")
-	report, err := s.trace(t.Context(), friday)
+	gates := judged(t, gateDoc(annotated, targets(onPod("name: x")))+gateDoc("b, annotations: {gate.sh/owner: downstream}", targets(onGate("name: a"))), "")
 	var table strings.Builder
-	if err != nil || report.print(&table, "") != nil {
+	if err := printReport(&table, reportOn(t, gates, "", friday), "", ""); err != nil {
 		t.Fatal(err)
 	}
 	want := `GATES  NAMESPACES  SINCE                 OWNER         CAUSE
@@ -184,14 +216,9 @@ func TestAClosedGateIsNotBlamedIfOpeningItWouldNotHelp(t *testing.T) {
 	}
 	for _, validator := range []string{"passed: {}", "ready: {}, atMost: {count: 1}"} {
 		target := strings.Replace(onGate("labelSelector: {matchLabels: {wave: one}}"), "matchCondition: {type: Opened}", validator, 1)
-		report, err := surveyOf(t, wave+gateDoc("top", "revision: v1, "+targets(target)), "", "!wave").trace(t.Context(), friday)
-		if err != nil || len(report.Blockers) != maxSelected+1 {
-			t.Fatalf("%s: got %+v, %v", validator, report, err)
-		}
-		for _, b := range report.Blockers {
-			if b.Type != causeObject {
-				t.Errorf("%s: blames %s", validator, b.text())
-			}
+		got := rows(reportOn(t, judged(t, wave+gateDoc("top", "revision: v1, "+targets(target)), ""), "!wave", friday))
+		if len(got) != 1 || !strings.HasPrefix(got[0], "1 1 Object Each Gate in shop with wave=one: [shop/g00] ") {
+			t.Errorf("%s: got %q", validator, got)
 		}
 	}
 }
@@ -200,11 +227,9 @@ func TestAGateThatHasJustOpenedIsNotBlamed(t *testing.T) {
 	first := gateDoc("first", targets(onPod("name: a")))
 	for _, validator := range []string{"ready: {}", "matchCondition: {type: Opened}"} {
 		second := strings.Replace(gateDoc("second, annotations: {gate.sh/owner: dba}", targets(onGate("name: first"))), "matchCondition: {type: Opened}", validator, 1)
-		s := surveyOf(t, first+second, "", "")
-		s.add(surveyOf(t, first+podDoc("a", "db", "True"), "", "").gates["shop"]["first"])
-		report, err := s.trace(t.Context(), friday)
-		if err != nil || len(report.Blockers) != 1 || report.Blockers[0].Type != causeUnjudged || report.Blockers[0].Owners != nil {
-			t.Errorf("%s: got %+v, %v", validator, report.Blockers[0], err)
+		report := reportOn(t, []string{judged(t, first+second, "")[1], judged(t, first+podDoc("a", "db", "True"), "")[0]}, "", friday)
+		if len(report.Blockers) != 1 || report.Blockers[0].Type != "Unjudged" || report.Blockers[0].Owners != nil {
+			t.Errorf("%s: got %q", validator, rows(report))
 		}
 	}
 }

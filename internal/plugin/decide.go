@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"gate.sh/controller/internal/rules/people"
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -64,8 +65,8 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 	if key.Namespace == "" {
 		return errors.New("a ClusterGate takes no approvals: decide on the Gate that it selects")
 	}
-	finder := newGateFinder(c)
-	gate, err := o.read(cmd.Context(), finder, key)
+	finder := inspect.NewFinder(c.client)
+	gate, err := o.read(cmd.Context(), c, finder, key)
 	if err != nil {
 		return err
 	}
@@ -74,11 +75,11 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if err := o.check(&gate.Gate, me); err != nil {
-		return fmt.Errorf("%s: %w", title(key), err)
+		return fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
 	if o.decision == v1alpha1.Approved {
 		if err := o.review(cmd.Context(), cmd.ErrOrStderr(), finder, gate, me); err != nil {
-			return fmt.Errorf("%s: %w", title(key), err)
+			return fmt.Errorf("%s: %w", inspect.Title(key), err)
 		}
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o.approval(&gate.Gate, me))
@@ -88,28 +89,49 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 	created, err := c.client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.GateApprovalResource)).Namespace(key.Namespace).
 		Create(cmd.Context(), &unstructured.Unstructured{Object: content}, metav1.CreateOptions{FieldManager: fieldManager})
 	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource") {
-		return fmt.Errorf("%s: %w; an administrator can bind you to the role gate-approver", title(key), err)
+		return fmt.Errorf("%s: %w; an administrator can bind you to the role gate-approver", inspect.Title(key), err)
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", title(key), err)
+		return fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
 	return o.print(cmd, key, &gate.Gate, me, created)
 }
 
 // read leaves the gate's class alone for a rejection, which must not wait for anything else.
-func (o *decideOptions) read(ctx context.Context, finder *gateFinder, key types.NamespacedName) (*linkedGate, error) {
+func (o *decideOptions) read(ctx context.Context, c *cluster, finder *inspect.Finder, key types.NamespacedName) (*inspect.Gate, error) {
 	if o.decision == v1alpha1.Rejected {
-		gate, err := finder.cluster.get(ctx, key)
-		return &linkedGate{Gate: gate}, err
+		gate, err := c.get(ctx, key)
+		return &inspect.Gate{Gate: gate}, err
 	}
-	gates, err := finder.fetch(ctx, queryFor(key))
+	gates, err := finder.Find(ctx, inspect.QueryFor(key))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", title(key), err)
+		return nil, err
 	}
 	return gates[0], nil
 }
 
+// review tells an approver what else blocks the gate, and refuses a revision that has failed.
+func (o *decideOptions) review(ctx context.Context, w io.Writer, finder *inspect.Finder, g *inspect.Gate, me v1alpha1.Approver) error {
+	review, err := inspect.ReviewFor(ctx, finder, g, me)
+	if err != nil {
+		return err
+	}
+	for _, blocker := range review.Blockers {
+		note(w, "it is also blocked by: %s", blocker)
+	}
+	for _, unchecked := range review.Unchecked {
+		note(w, "%s", unchecked)
+	}
+	if len(review.Failures) > 0 && !o.force {
+		return fmt.Errorf("%s; give --force to approve it anyway", strings.Join(review.Failures, "; "))
+	}
+	for _, failure := range review.Failures {
+		note(w, "%s", failure)
+	}
+	return nil
+}
+
 func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate *v1alpha1.Gate, me v1alpha1.Approver, created *unstructured.Unstructured) error {
-	if o.decision == v1alpha1.Approved && slices.ContainsFunc(gate.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.ContainsFunc(a.ApprovedBy, isPerson(me)) }) {
+	if o.decision == v1alpha1.Approved && slices.ContainsFunc(gate.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.ContainsFunc(a.ApprovedBy, inspect.IsPerson(me)) }) {
 		note(cmd.ErrOrStderr(), "you had approved this already, and count once")
 	}
 	if len(gate.Status.Approvals) == 0 {
@@ -118,7 +140,7 @@ func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate
 	if o.output != "" {
 		return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{created}, "")
 	}
-	what := title(key)
+	what := inspect.Title(key)
 	if o.revision != "" {
 		what = "Revision " + string(o.revision) + " of " + what
 	}
@@ -129,9 +151,9 @@ func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate
 // check refuses a decision that would not count, or that is on something other than what its author has seen.
 func (o *decideOptions) check(g *v1alpha1.Gate, me v1alpha1.Approver) error {
 	current, approves := string(g.Spec.Revision), o.decision == v1alpha1.Approved
-	hasPassed := lists(slices.Concat(g.Status.PassedRevisions, g.Status.WithdrawnRevisions), string(o.revision))
+	hasPassed := v1alpha1.IndexOfRevision(slices.Concat(g.Status.PassedRevisions, g.Status.WithdrawnRevisions), string(o.revision)) >= 0
 	// A rejection must not wait for a controller, or for a spec to be mended.
-	unjudged := !isCurrent(g) || g.Status.ApprovalSubject == "" && (len(g.Status.Approvals) > 0 || hasNoRules(g))
+	unevaluated := !inspect.IsCurrent(g) || g.Status.ApprovalSubject == "" && (len(g.Status.Approvals) > 0 || inspect.HasNoRules(g))
 	switch {
 	case o.revision == "" && current != "":
 		return fmt.Errorf("has a revision: give --revision %s", current)
@@ -139,16 +161,16 @@ func (o *decideOptions) check(g *v1alpha1.Gate, me v1alpha1.Approver) error {
 		return fmt.Errorf("its revision is %s, not %s: only the current one can be approved", cmp.Or(current, "not set"), o.revision)
 	case string(o.revision) != current && !hasPassed && !o.force:
 		return fmt.Errorf("its revision is %s, and it has not passed %s, or no longer lists it; give --force to reject it anyway", cmp.Or(current, "not set"), o.revision)
-	case unjudged && approves:
-		return fmt.Errorf("there is nothing to approve yet: %s", whyNotOpen(g, g.CreationTimestamp.Time))
-	case len(g.Status.Approvals) == 0 && !unjudged:
+	case unevaluated && approves:
+		return fmt.Errorf("there is nothing to approve yet: %s", inspect.WhyNotOpen(g, g.CreationTimestamp.Time))
+	case len(g.Status.Approvals) == 0 && !unevaluated:
 		return errors.New("has no approval condition, so a decision would count for nothing; kubectl gate close keeps it closed")
-	case len(g.Status.Approvals) == 0, slices.ContainsFunc(g.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return eligibleFor(a).Has(me) }):
+	case len(g.Status.Approvals) == 0, slices.ContainsFunc(g.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return inspect.EligibleFor(a).Has(me) }):
 		return nil
 	case strings.HasPrefix(me.Username, "system:serviceaccount:"):
 		return fmt.Errorf("a service account counts only if users names it, and %s is not named", me.Username)
 	}
-	return fmt.Errorf("it takes a decision from %s, and %s is not eligible", eligibleFor(g.Status.Approvals[0]), me.Username)
+	return fmt.Errorf("it takes a decision from %s, and %s is not eligible", inspect.EligibleFor(g.Status.Approvals[0]), me.Username)
 }
 
 func (o *decideOptions) approval(g *v1alpha1.Gate, me v1alpha1.Approver) *v1alpha1.GateApproval {
@@ -174,42 +196,4 @@ func (o *decideOptions) approval(g *v1alpha1.Gate, me v1alpha1.Approver) *v1alph
 			Revision: v1alpha1.Revision(o.revision), Decision: o.decision, By: me, Comment: o.comment,
 		},
 	}
-}
-
-func isPerson(me v1alpha1.Approver) func(username string) bool {
-	return func(username string) bool { return people.Person(username) == people.Person(me.Username) }
-}
-
-func eligibleFor(a v1alpha1.ApprovalStatus) people.Eligible {
-	return people.Eligible{Users: a.Users, Groups: a.Groups}
-}
-
-// describeApproval says who has decided, and what is still needed.
-func describeApproval(a v1alpha1.ApprovalStatus) string {
-	var parts []string
-	if len(a.RejectedBy) > 0 {
-		parts = append(parts, "rejected by "+strings.Join(a.RejectedBy, ", "))
-	}
-	if len(a.ApprovedBy) > 0 {
-		parts = append(parts, "approved by "+strings.Join(a.ApprovedBy, ", "))
-	}
-	if more := int(a.Required) - len(a.ApprovedBy); more > 0 {
-		parts = append(parts, fmt.Sprintf("needs %d more from %s", more, eligibleFor(a)))
-	}
-	return strings.Join(parts, "; ")
-}
-
-// approveCommand is "" unless approving could help. Names and revisions have nothing that a shell would act on.
-func approveCommand(g *v1alpha1.Gate) string {
-	wanting := func(a v1alpha1.ApprovalStatus) bool {
-		return len(a.ApprovedBy) < int(a.Required) || len(a.RejectedBy) > 0
-	}
-	if !isCurrent(g) || g.Status.ApprovalSubject == "" || g.Status.State == v1alpha1.Opened || !slices.ContainsFunc(g.Status.Approvals, wanting) {
-		return ""
-	}
-	command := "kubectl gate approve " + g.Name + " -n " + g.Namespace
-	if g.Spec.Revision.Valid() {
-		command += " --revision " + string(g.Spec.Revision)
-	}
-	return command
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect/dryrun"
+	"gate.sh/controller/internal/inspect/manifest"
 	"gate.sh/controller/internal/inspect/warnings"
-	"gate.sh/controller/internal/plugin/dryrun"
-	"gate.sh/controller/internal/plugin/manifest"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gate.sh/controller/internal/evidence/calls/outbound"
-	"gate.sh/controller/internal/plugin/dryrun"
+	"gate.sh/controller/internal/inspect/dryrun"
 	"gate.sh/controller/pkg/evaluator"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"gate.sh/controller/internal/plugin/dryrun"
-	"gate.sh/controller/internal/plugin/manifest"
+	"gate.sh/controller/internal/inspect/dryrun"
+	"gate.sh/controller/internal/inspect/manifest"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )

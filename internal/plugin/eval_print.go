@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"gate.sh/controller/internal/plugin/dryrun"
+	"gate.sh/controller/internal/inspect/dryrun"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/truth"
 )
@@ -66,7 +66,7 @@ func describe(r dryrun.Result, colours palette) string {
 	if r.Status.ApprovalSubject != "" {
 		remark("Approval subject: " + r.Status.ApprovalSubject)
 	}
-	for _, target := range r.Verdict.Targets {
+	for _, target := range r.Verdict.Status.TargetConditions {
 		row(string(target.Status), fmt.Sprintf("target %s (%s)", target.Type, target.Reason))
 		for detail := range strings.Lines(target.Message) {
 			fmt.Fprintf(&b, "  %*s    %s\n", width, "", line(strings.TrimSpace(detail)))
@@ -86,19 +86,19 @@ func describe(r dryrun.Result, colours palette) string {
 	}
 	if opened.Reason == v1alpha1.ReasonRollback {
 		remark("Rollback: " + opened.Message)
-	} else if r.Verdict.Override != "" {
+	} else if r.Verdict.Imposed() {
 		remark("Override: " + r.Verdict.Message)
 	} else if r.Status.State != v1alpha1.Opened {
 		remark("Blocked by: " + opened.Message)
-	} else if r.Verdict.Excused && r.Verdict.Result != truth.True {
+	} else if r.Verdict.Tolerating && r.Verdict.Result != truth.True {
 		remark("Open for now: " + opened.Message)
-	} else if soak := r.Gate.Program.Soak(); soak > 0 && (!r.Verdict.SameRules || r.Gate.Previous.State != v1alpha1.Opened) {
+	} else if soak := r.Gate.Program.Pacing().Soak; soak > 0 && (!r.Verdict.SameRules() || r.Gate.Previous.State != v1alpha1.Opened) {
 		remark("Soak: the controller opens it only once this has held for " + string(v1alpha1.NewDuration(soak)))
 	}
 	if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) {
 		remark("Stalled: waiting is unlikely to open this gate")
 	}
-	if c := r.Verdict.Enforced; c != nil && c.Status == metav1.ConditionFalse {
+	if c := meta.FindStatusCondition(r.Verdict.Status.Conditions, v1alpha1.ConditionEnforced); c != nil && c.Status == metav1.ConditionFalse {
 		remark("Not enforced: " + c.Message)
 	}
 	if r.InCycle {

@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"gate.sh/controller/internal/plugin/dryrun"
+	"gate.sh/controller/internal/inspect"
+	"gate.sh/controller/internal/inspect/dryrun"
 )
 
 func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
@@ -32,20 +33,20 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			e := explainer{finder: newGateFinder(c), now: time.Now(), seen: map[string]mark{}, everyGate: output != ""}
-			e.policies, err = dryrun.NewCluster(c.config)
+			policies, err := dryrun.NewCluster(c.config)
 			if err != nil {
 				return err
 			}
-			gates, err := e.finder.find(cmd.Context(), queryFor(key))
+			finder := inspect.NewFinder(c.client)
+			gates, err := finder.Find(cmd.Context(), inspect.QueryFor(key))
 			if err != nil {
 				return err
 			}
-			tree, err := e.explain(cmd.Context(), gates[0])
+			tree, err := inspect.Explain(cmd.Context(), finder, policies, gates[0], time.Now(), output != "")
 			if err != nil {
 				return err
 			}
-			tree.WaitingPods, err = c.waitingPods(cmd.Context(), key)
+			tree.WaitingPods, err = inspect.WaitingPods(cmd.Context(), c.client, key)
 			if err != nil {
 				note(cmd.ErrOrStderr(), "the Pods that wait could not be counted: %v", err)
 			}
@@ -53,7 +54,7 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if output != "" {
 				return printStructured(w, output, tree)
 			}
-			_, err = io.WriteString(w, tree.outline(paletteFor(w)).String())
+			_, err = io.WriteString(w, gateOutline(tree, paletteFor(w)).String())
 			return err
 		},
 	}

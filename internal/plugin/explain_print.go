@@ -2,12 +2,12 @@ package plugin
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -38,15 +38,7 @@ func (o outline) write(b *strings.Builder, first, rest string) {
 	}
 }
 
-var markTexts = map[mark]string{
-	markMissing:   "not found",
-	markForbidden: "forbidden: you may not read this branch",
-	markCycle:     "cycle: this gate waits for itself",
-	markRepeated:  "shown above",
-	markTooDeep:   "too deep: explain this gate by itself",
-}
-
-func (x explanation) outline(colours palette) outline {
+func gateOutline(x inspect.Explanation, colours palette) outline {
 	o := outline{text: line(x.Gate)}
 	if x.State != "" {
 		o.text += ": " + resultWithReason(colours, string(x.State), x.Reason)
@@ -55,7 +47,7 @@ func (x explanation) outline(colours palette) outline {
 		o.text += " for revision " + line(x.Revision)
 	}
 	if x.Mark != "" {
-		o.text += " [" + markTexts[x.Mark] + "]"
+		o.text += " [" + x.Mark.Describe() + "]"
 		return o
 	}
 	if x.Description != "" {
@@ -85,7 +77,7 @@ func (x explanation) outline(colours palette) outline {
 		}
 		o.add("Override: %s", strings.TrimSuffix(text+": "+override.Reason, ": "))
 		if override.Then != nil {
-			o.add("Then: %s", describeOverride(asOverride(*override.Then)))
+			o.add("Then: %s", describeOverride(inspect.AsOverride(*override.Then)))
 		}
 	}
 	if x.Deleting {
@@ -95,16 +87,16 @@ func (x explanation) outline(colours palette) outline {
 		o.add("Stalled: waiting is unlikely to open this gate")
 	}
 	if !x.HeldSince.IsZero() {
-		o.add("Held since %s: the controller has lost sight of a target, and keeps its last verdict", x.HeldSince.UTC().Format(time.RFC3339))
+		o.add("Held since %s: the controller cannot read a target, and keeps its last verdict", x.HeldSince.UTC().Format(time.RFC3339))
 	}
 	if c := x.Consolidation; c != nil {
 		o.add("Consolidating: %d of %d valid evaluations in a row", c.Count, c.Required)
 	}
-	x.addAuthority(&o)
+	o.addAuthority(x)
 	if x.WaitingPods > 0 {
 		o.add("Pods that wait for it: %d", x.WaitingPods)
 	}
-	x.addClocks(&o)
+	o.addClocks(x)
 	for _, q := range x.Queries {
 		o.add("Query %s: %s", q.Path, describeQuery(q))
 	}
@@ -118,14 +110,14 @@ func (x explanation) outline(colours palette) outline {
 		o.add("Passed: %s", describePassed(x.PassedRevisions))
 	}
 	for _, target := range x.Targets {
-		o.children = append(o.children, target.outline(colours))
+		o.children = append(o.children, targetOutline(target, colours))
 	}
 	return o
 }
 
 // addAuthority says who has a say in the gate.
-func (x explanation) addAuthority(o *outline) {
-	if x.ClassMark == markForbidden {
+func (o *outline) addAuthority(x inspect.Explanation) {
+	if x.ClassMark == inspect.MarkForbidden {
 		o.add("Class: %s, which you may not read, so the gates that it selects are not followed", x.Class.Name)
 	} else if x.Class != nil {
 		o.add("Class: %s", x.Class.Name)
@@ -143,8 +135,8 @@ func (x explanation) addAuthority(o *outline) {
 		o.add("Enforcement not checked: %s", x.EnforcementUnchecked)
 	}
 	for _, approval := range x.Approvals {
-		if standing := describeApproval(approval); standing != "" { // it has none while the rules are unusable
-			o.add("Approval %s: %s", approval.Path, standing)
+		if text := inspect.DescribeApproval(approval); text != "" { // it has none while the rules are unusable
+			o.add("Approval %s: %s", approval.Path, text)
 		}
 	}
 	if x.ApproveWith != "" {
@@ -152,7 +144,7 @@ func (x explanation) addAuthority(o *outline) {
 	}
 }
 
-func (x explanation) addClocks(o *outline) {
+func (o *outline) addClocks(x inspect.Explanation) {
 	if x.Reason == v1alpha1.ReasonRollback {
 		o.add("Rollback: open until %s, whatever the rules say", x.RollbackUntil.UTC().Format(time.RFC3339))
 	}
@@ -212,24 +204,13 @@ func describePassed(all []v1alpha1.PassedRevision) string {
 	return strings.Join(names, ", ")
 }
 
-// objectCount matches the lines that end a target's message, which would crowd a tree.
-var objectCount = regexp.MustCompile(`^[\d/]+ (valid )?object\(s\)`)
-
-func (t explainedTarget) outline(colours palette) outline {
+func targetOutline(t inspect.ExplainedTarget, colours palette) outline {
 	o := outline{text: "target " + line(t.Name) + ": " + resultWithReason(colours, string(t.Status), t.Reason)}
-	var counts []string
 	for _, detail := range t.Details {
-		if objectCount.MatchString(detail) {
-			counts = append(counts, detail)
-		} else {
-			o.add("%s", detail)
-		}
-	}
-	if len(counts) > 0 {
-		o.add("%s", strings.Join(counts, ", "))
+		o.add("%s", detail)
 	}
 	for _, gate := range t.Gates {
-		o.children = append(o.children, gate.outline(colours))
+		o.children = append(o.children, gateOutline(gate, colours))
 	}
 	if t.MoreGates > 0 {
 		o.add("and %d more gates", t.MoreGates)

@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -50,18 +49,15 @@ func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
 
 // gates is the ClusterGates, or else the Gates of a namespace ("" for all).
 func (c *cluster) gates(namespace string, clusterScoped bool) dynamic.ResourceInterface {
-	if clusterScoped {
-		return c.client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.ClusterGateResource))
-	}
-	return c.client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.GateResource)).Namespace(namespace)
+	return inspect.Query{ClusterScoped: clusterScoped, Namespace: namespace}.Client(c.client)
 }
 
 func (c *cluster) get(ctx context.Context, key types.NamespacedName) (v1alpha1.Gate, error) {
 	stored, err := c.gates(key.Namespace, key.Namespace == "").Get(ctx, key.Name, metav1.GetOptions{})
 	if err != nil {
-		return v1alpha1.Gate{}, fmt.Errorf("%s: %w", title(key), err)
+		return v1alpha1.Gate{}, fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
-	return decodeGate(stored), nil
+	return inspect.Decode(stored), nil
 }
 
 // connectFor also reads the argument that names a gate.
@@ -76,8 +72,6 @@ func connectFor(flags *genericclioptions.ConfigFlags, arg string) (*cluster, typ
 
 // fieldManager does not start with kubectl, since Flux undoes the changes of all that do.
 const fieldManager = "gate-plugin"
-
-var errOldCRDs = errors.New("the cluster's CRDs are too old for this: upgrade them, and the controller")
 
 type patchOptions struct {
 	dryRun bool
@@ -94,14 +88,13 @@ func patchSpec[Field any](ctx context.Context, c *cluster, key types.NamespacedN
 	if err != nil {
 		return nil, err
 	}
-	// Older CRDs lack some of the fields, and the callers see to those that matter.
-	options := metav1.PatchOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationIgnore}
+	options := metav1.PatchOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict}
 	if o.dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	gate, err := c.gates(key.Namespace, key.Namespace == "").Patch(ctx, key.Name, types.MergePatchType, patch, options)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", title(key), err)
+		return nil, fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
 	return gate, nil
 }
@@ -132,27 +125,6 @@ func oneGate(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// title names a gate for people.
-func title(key types.NamespacedName) string {
-	return v1alpha1.KindFor(key.Namespace).Kind + " " + strings.TrimPrefix(key.String(), "/")
-}
-
-func decodeGate(u *unstructured.Unstructured) v1alpha1.Gate { return parseGateJSON(jsonOf(u)) }
-
-func jsonOf(u *unstructured.Unstructured) string {
-	text, _ := json.Marshal(u.Object) // it was decoded from JSON
-	return string(text)
-}
-
-// parseGateJSON reads each part by itself, so that an unreadable spec does not hide the status.
-func parseGateJSON(text string) (gate v1alpha1.Gate) {
-	parts := map[string]any{"apiVersion": &gate.APIVersion, "kind": &gate.Kind, "metadata": &gate.ObjectMeta, "spec": &gate.Spec, "status": &gate.Status}
-	for name, part := range gjson.Parse(text).ForEach {
-		_ = json.Unmarshal([]byte(part.Raw), parts[name.Str])
-	}
-	return gate
-}
-
 // selection is kubectl's -A and -l.
 type selection struct {
 	all    bool
@@ -177,7 +149,7 @@ func printGates(w io.Writer, format string, gates []*unstructured.Unstructured, 
 		return printStructured(w, format, map[string]any{"apiVersion": "v1", "kind": "List", "items": gates})
 	}
 	for _, g := range gates {
-		text := title(types.NamespacedName{Namespace: g.GetNamespace(), Name: g.GetName()}) + " " + outcome
+		text := inspect.Title(types.NamespacedName{Namespace: g.GetNamespace(), Name: g.GetName()}) + " " + outcome
 		if format == "name" {
 			text = strings.ToLower(g.GetKind()) + "." + v1alpha1.Group + "/" + g.GetName()
 		}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"gate.sh/controller/internal/evidence/access"
-	"gate.sh/controller/internal/plugin/grants"
+	"gate.sh/controller/internal/inspect/grants"
 )
 
 // grantLabel lets kubectl apply -l leave the sensitive grants out.

@@ -1,22 +1,20 @@
 package plugin
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/internal/plugin/graph"
-	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-var graphFormats = map[string]func(graph.Graph) string{"mermaid": graph.Graph.Mermaid, "dot": graph.Graph.DOT}
+var graphFormats = map[string]func(inspect.Graph) string{"mermaid": graph.Mermaid, "dot": graph.DOT}
 
 func newGraph(config *genericclioptions.ConfigFlags) *cobra.Command {
 	var (
@@ -45,15 +43,15 @@ func newGraph(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			finder := newGateFinder(c)
-			roots, err := graphRoots(cmd, finder, names, selected)
+			finder := inspect.NewFinder(c.client)
+			roots, err := graphRoots(cmd, finder, c.namespace, names, selected)
 			if err != nil {
 				return err
 			}
 			if len(roots) == 0 {
 				note(cmd.ErrOrStderr(), "no gates found")
 			}
-			g, err := buildGraph(cmd.Context(), finder, roots)
+			g, err := inspect.BuildGraph(cmd.Context(), finder, roots)
 			if err != nil {
 				return err
 			}
@@ -68,24 +66,24 @@ func newGraph(config *genericclioptions.ConfigFlags) *cobra.Command {
 }
 
 // graphRoots reads the gates that the command line asks for.
-func graphRoots(cmd *cobra.Command, f *gateFinder, names []string, selected selection) ([]*linkedGate, error) {
-	var queries []gateQuery
+func graphRoots(cmd *cobra.Command, f *inspect.Finder, namespace string, names []string, selected selection) ([]*inspect.Gate, error) {
+	var queries []inspect.Query
 	for _, name := range names {
-		key, err := parseGate(name, f.cluster.namespace)
+		key, err := parseGate(name, namespace)
 		if err != nil {
 			return nil, err
 		}
-		queries = append(queries, queryFor(key))
+		queries = append(queries, inspect.QueryFor(key))
 	}
 	if selected.all {
-		queries = []gateQuery{{labels: selected.labels}, {clusterScoped: true, labels: selected.labels}}
+		queries = []inspect.Query{{Labels: selected.labels}, {ClusterScoped: true, Labels: selected.labels}}
 	} else if len(names) == 0 {
-		queries = []gateQuery{{namespace: f.cluster.namespace, labels: selected.labels}}
+		queries = []inspect.Query{{Namespace: namespace, Labels: selected.labels}}
 	}
-	var roots []*linkedGate
+	var roots []*inspect.Gate
 	for _, q := range queries {
-		gates, err := f.find(cmd.Context(), q)
-		if selected.all && q.clusterScoped && apierrors.IsForbidden(err) {
+		gates, err := f.Find(cmd.Context(), q)
+		if selected.all && q.ClusterScoped && apierrors.IsForbidden(err) {
 			note(cmd.ErrOrStderr(), "you may not list ClusterGates, so only those that a Gate selects are drawn")
 		} else if err != nil {
 			return nil, err
@@ -93,54 +91,4 @@ func graphRoots(cmd *cobra.Command, f *gateFinder, names []string, selected sele
 		roots = append(roots, gates...)
 	}
 	return roots, nil
-}
-
-// buildGraph adds gates, and all that they depend on.
-func buildGraph(ctx context.Context, f *gateFinder, queue []*linkedGate) (graph.Graph, error) {
-	result, drawn := graph.Graph{}, map[string]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		g := queue[0]
-		if drawn[g.title()] {
-			continue
-		}
-		drawn[g.title()] = true
-		node := graph.Node{State: graphState(g, time.Now())}
-		if g.classMark != "" {
-			class := v1alpha1.GateClassKind + " " + g.Spec.ClassName
-			node.Needs, result[class] = []string{class}, graph.Node{State: graphEnds[g.classMark]}
-		}
-		for _, q := range g.needs {
-			gates, end, err := f.follow(ctx, q)
-			if err != nil {
-				return nil, err
-			}
-			for _, need := range gates {
-				node.Needs = append(node.Needs, need.title())
-			}
-			queue = append(queue, gates...)
-			if end == "" {
-				continue
-			}
-			node.Needs = append(node.Needs, q.String())
-			if !drawn[q.String()] {
-				result[q.String()] = graph.Node{State: graphEnds[end]}
-			}
-		}
-		result[g.title()] = node
-	}
-	return result, nil
-}
-
-var graphEnds = map[mark]graph.State{markMissing: graph.Missing, markForbidden: graph.Unreadable}
-
-func graphState(g *linkedGate, now time.Time) graph.State {
-	switch {
-	case !g.judged(), !isTrusted(&g.Gate, now):
-		return graph.Pending
-	case isOpen(&g.Gate, now):
-		return graph.Opened
-	case isStalled(&g.Gate, now):
-		return graph.Stalled
-	}
-	return graph.Closed
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -39,7 +40,7 @@ func newHistory(config *genericclioptions.ConfigFlags) *cobra.Command {
 			case output != "":
 				return printStructured(cmd.OutOrStdout(), output, history)
 			case len(history) == 0:
-				note(cmd.ErrOrStderr(), "%s has no history yet", title(key))
+				note(cmd.ErrOrStderr(), "%s has no history yet", inspect.Title(key))
 				return nil
 			}
 			return printHistory(cmd.OutOrStdout(), history)

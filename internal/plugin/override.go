@@ -17,6 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -49,16 +50,16 @@ func (k *keptOverride) MarshalJSON() ([]byte, error) {
 	return json.Marshal(map[string]any{"state": k.found["state"], "reason": k.found["reason"], "until": k.found["until"], "by": k.found["by"]})
 }
 
-// standingOverrides lists those of a gate that have not ended: the one in front, and then its then.
-func standingOverrides(gate *unstructured.Unstructured, now time.Time) (all []*keptOverride) {
-	if o := decodeGate(gate).Spec.Override; o != nil {
+// currentOverrides lists those of a gate that have not ended: the one in front, and then its then.
+func currentOverrides(gate *unstructured.Unstructured, now time.Time) (all []*keptOverride) {
+	if o := inspect.Decode(gate).Spec.Override; o != nil {
 		found, _, _ := unstructured.NestedMap(gate.Object, "spec", "override")
 		all = append(all, &keptOverride{*o, found})
 		if then, has := found["then"].(map[string]any); has && o.Then != nil {
-			all = append(all, &keptOverride{asOverride(*o.Then), then})
+			all = append(all, &keptOverride{inspect.AsOverride(*o.Then), then})
 		}
 	}
-	return slices.DeleteFunc(all, func(k *keptOverride) bool { return !lasts(k.Until, now) })
+	return slices.DeleteFunc(all, func(k *keptOverride) bool { return !inspect.Lasts(k.Until, now) })
 }
 
 func newOverride(config *genericclioptions.ConfigFlags, verb string, state v1alpha1.State) *cobra.Command {
@@ -117,12 +118,12 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		spec := decodeGate(found).Spec
+		spec := inspect.Decode(found).Spec
 		if o.state == v1alpha1.Opened && !o.allRevisions && o.revision == "" && spec.Revision != "" {
-			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", title(key), spec.Revision)
+			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", inspect.Title(key), spec.Revision)
 		}
 		fromGit = fluxOwnsOverride(found)
-		before = standingOverrides(found, time.Now())
+		before = currentOverrides(found, time.Now())
 		next = o.next(before, by, time.Now())
 		gate, err = o.write(cmd.Context(), c, key, next, found.GetResourceVersion())
 		return err
@@ -130,7 +131,7 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if now := string(decodeGate(gate).Spec.Revision); o.revision != "" && now != string(o.revision) {
+	if now := string(inspect.Decode(gate).Spec.Revision); o.revision != "" && now != string(o.revision) {
 		note(cmd.ErrOrStderr(), "the override waits until the gate's revision is %s; it is %s", o.revision, cmp.Or(now, "not set"))
 	}
 	for _, replaced := range before {
@@ -178,10 +179,10 @@ func (o *overrideOptions) next(before []*keptOverride, by *v1alpha1.User, now ti
 	if o.revision != "" {
 		next.Revision = new(string(o.revision))
 	}
-	for _, standing := range before {
+	for _, kept := range before {
 		// Of two, the one that lasts longer.
-		if o.keepPrevious && standing.State == v1alpha1.Closed && (next.Then == nil || next.Then.Until != nil && lasts(standing.Until, next.Then.Until.Time)) {
-			next.Then = standing
+		if o.keepPrevious && kept.State == v1alpha1.Closed && (next.Then == nil || next.Then.Until != nil && inspect.Lasts(kept.Until, next.Then.Until.Time)) {
+			next.Then = kept
 		}
 	}
 	if o.state == "" && next.Then == nil {
@@ -193,23 +194,10 @@ func (o *overrideOptions) next(before []*keptOverride, by *v1alpha1.User, now ti
 	return next
 }
 
-// lasts reports whether an override that ends at until, or never, is still there at a time.
-func lasts(until *v1alpha1.Time, at time.Time) bool { return until == nil || at.Before(until.Time) }
-
-// write makes sure first that the cluster keeps each field without which the gate would open wider.
 func (o *overrideOptions) write(ctx context.Context, c *cluster, key types.NamespacedName, next *overridePatch, version string) (*unstructured.Unstructured, error) {
 	spec, options := map[string]*overridePatch{"override": next}, patchOptions{}
 	if o.keepPrevious {
 		options.resourceVersion = version // or a freeze that has come since would be lost
-	}
-	if next != nil && (next.Revision != nil || next.Then != nil) {
-		tried, err := patchSpec(ctx, c, key, spec, patchOptions{dryRun: true})
-		if err != nil {
-			return nil, err
-		}
-		if would := decodeGate(tried).Spec.Override; would == nil || next.Revision != nil && would.Revision == "" || next.Then != nil && would.Then == nil {
-			return nil, errOldCRDs
-		}
 	}
 	return patchSpec(ctx, c, key, spec, options)
 }
@@ -226,10 +214,6 @@ func (o *overrideOptions) outcome(next *overridePatch) string {
 		parts = append(parts, describeOverride(next.Then.Override))
 	}
 	return "is overridden: " + strings.Join(parts, ", and then ")
-}
-
-func asOverride(c v1alpha1.Closure) v1alpha1.Override {
-	return v1alpha1.Override{State: c.State, Reason: c.Reason, Until: c.Until, By: c.By}
 }
 
 func describeOverride(o v1alpha1.Override) string {

@@ -58,8 +58,6 @@ func (o *promoteOptions) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
-	case decodeGate(gate).Spec.Revision == "":
-		return errOldCRDs
 	case !o.wait:
 		return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{gate}, "is asked about revision "+string(o.revision))
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -74,43 +75,43 @@ func (o *waitOptions) await(cmd *cobra.Command, c *cluster, args []string) error
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
-	sightings := make(chan sighting)
+	updates := make(chan update)
 	for _, f := range followers {
-		running.Go(func() { f.follow(ctx, sightings) })
+		running.Go(func() { f.follow(ctx, updates) })
 	}
 
 	display := newProgress(cmd.ErrOrStderr())
-	state := newStanding(followers, v1alpha1.Revision(o.revision))
+	state := newWaitState(followers, v1alpha1.Revision(o.revision))
 	state.had[o.promoted] = true
-	clock := time.NewTicker(overdueAfter / 2)
+	clock := time.NewTicker(inspect.OverdueAfter / 2)
 	defer clock.Stop()
 	for {
 		select {
 		case <-deadline:
-			return display.fail(exitClosed, "timed out", state.sorted(standsWaiting))
+			return display.fail(exitClosed, "timed out", state.sorted(phaseWaiting))
 		case <-clock.C:
 			state.rejudge(time.Now())
-		case s := <-sightings:
+		case s := <-updates:
 			if s.fatal != nil {
 				display.clear()
 				return s.fatal
 			}
 			state.see(s, time.Now())
 		}
-		if state.count(standsWaiting) == 0 || state.count(standsStalled) > 0 {
+		if state.count(phaseWaiting) == 0 || state.count(phaseStalled) > 0 {
 			state.rejudge(time.Now()) // the result must hold at this instant
 		}
 		switch {
-		case state.count(standsSuperseded) > 0:
-			return display.fail(exitStalled, "superseded", state.sorted(standsSuperseded))
-		case state.count(standsStalled) > 0:
-			return display.fail(exitStalled, "stalled", state.sorted(standsStalled))
-		case state.count(standsWaiting) == 0:
+		case state.count(phaseSuperseded) > 0:
+			return display.fail(exitStalled, "superseded", state.sorted(phaseSuperseded))
+		case state.count(phaseStalled) > 0:
+			return display.fail(exitStalled, "stalled", state.sorted(phaseStalled))
+		case state.count(phaseWaiting) == 0:
 			display.clear()
 			return printGates(cmd.OutOrStdout(), o.output, state.open(), strings.TrimSuffix("is open for revision "+string(o.revision), " for revision "))
 		case !state.allHeard():
 		case limited && o.timeout == 0:
-			return display.fail(exitClosed, "not open", state.sorted(standsWaiting))
+			return display.fail(exitClosed, "not open", state.sorted(phaseWaiting))
 		default:
 			display.show(state)
 		}
@@ -139,8 +140,8 @@ func (o *waitOptions) followers(c *cluster, args []string) ([]*follower, error) 
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(followers, func(f *follower) bool { return f.title == title(key) }) {
-			followers = append(followers, &follower{client: c.gates(key.Namespace, key.Namespace == ""), name: key.Name, title: title(key)})
+		if !slices.ContainsFunc(followers, func(f *follower) bool { return f.title == inspect.Title(key) }) {
+			followers = append(followers, &follower{client: c.gates(key.Namespace, key.Namespace == ""), name: key.Name, title: inspect.Title(key)})
 		}
 	}
 	return followers, nil

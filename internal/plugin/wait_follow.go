@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -31,8 +32,8 @@ type follower struct {
 	name, labels, title string
 }
 
-// sighting is all that a follower knows, or a change to that. With trouble it knows of no gate: the past is no evidence.
-type sighting struct {
+// update is all that a follower knows, or a change to that. With trouble it knows of no gate: the past is no evidence.
+type update struct {
 	follower *follower
 	// In a change, a gate that has gone is nil.
 	gates    map[types.NamespacedName]*seenGate
@@ -46,8 +47,8 @@ type seenGate struct {
 	raw *unstructured.Unstructured
 }
 
-func (f *follower) follow(ctx context.Context, out chan<- sighting) {
-	send := func(s sighting) {
+func (f *follower) follow(ctx context.Context, out chan<- update) {
+	send := func(s update) {
 		s.follower = f
 		select {
 		case out <- s:
@@ -63,15 +64,15 @@ func (f *follower) follow(ctx context.Context, out chan<- sighting) {
 		case err == nil:
 		case errors.Is(err, errWatchEnded):
 			outage = time.Now()
-			send(sighting{trouble: "reconnecting"})
+			send(update{trouble: "reconnecting"})
 		case untrusted, refused && time.Since(outage) > refusalGrace:
-			send(sighting{fatal: fmt.Errorf("%s: %w", f.title, err)})
+			send(update{fatal: fmt.Errorf("%s: %w", f.title, err)})
 		case apierrors.IsNotFound(err):
-			send(sighting{trouble: "the Gate API is not installed"})
+			send(update{trouble: "the Gate API is not installed"})
 		case refused:
 		default:
 			outage = time.Now()
-			send(sighting{trouble: "the API server is not answering: " + err.Error()})
+			send(update{trouble: "the API server is not answering: " + err.Error()})
 		}
 		select {
 		case <-time.After(retryInterval):
@@ -83,13 +84,13 @@ func (f *follower) follow(ctx context.Context, out chan<- sighting) {
 
 // look lists, and then watches for as long as it can. For a caller who may only get the gate, or
 // only list it, it looks once.
-func (f *follower) look(ctx context.Context, show func(sighting)) error {
+func (f *follower) look(ctx context.Context, show func(update)) error {
 	gates := map[types.NamespacedName]*seenGate{}
 	note := func(u *unstructured.Unstructured, exists bool) {
 		key := types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()}
 		gates[key] = nil
 		if exists {
-			gates[key] = &seenGate{decodeGate(u), u}
+			gates[key] = &seenGate{inspect.Decode(u), u}
 		}
 	}
 	options := metav1.ListOptions{LabelSelector: f.labels}
@@ -107,7 +108,7 @@ func (f *follower) look(ctx context.Context, show func(sighting)) error {
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
-		show(sighting{gates: gates})
+		show(update{gates: gates})
 		return nil
 	} else if err != nil {
 		return err
@@ -115,7 +116,7 @@ func (f *follower) look(ctx context.Context, show func(sighting)) error {
 	for i := range list.Items {
 		note(&list.Items[i], true)
 	}
-	show(sighting{gates: gates})
+	show(update{gates: gates})
 
 	options.ResourceVersion = list.GetResourceVersion()
 	w, err := f.client.Watch(ctx, options)
@@ -132,7 +133,7 @@ func (f *follower) look(ctx context.Context, show func(sighting)) error {
 		}
 		gates = map[types.NamespacedName]*seenGate{}
 		note(u, event.Type != watch.Deleted)
-		show(sighting{gates: gates, isChange: true})
+		show(update{gates: gates, isChange: true})
 	}
 	return errWatchEnded
 }

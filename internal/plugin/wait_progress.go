@@ -18,19 +18,19 @@ func newProgress(w io.Writer) *progress {
 	return &progress{w: w, terminal: isTerminal(w)}
 }
 
-func (p *progress) show(s *standing) {
+func (p *progress) show(s *waitState) {
 	news := s.news
 	s.news, p.shown = nil, true
 	if !p.terminal {
 		for _, e := range slices.Compact(slices.SortedFunc(slices.Values(news), compareAwaited)) {
-			if text, still := s.lines[standsWaiting][e]; still {
+			if text, still := s.lines[phaseWaiting][e]; still {
 				fmt.Fprintln(p.w, "waiting for", line(text))
 			}
 		}
 		return
 	}
 	text := "waiting for "
-	if n := s.count(standsWaiting); n > 1 {
+	if n := s.count(phaseWaiting); n > 1 {
 		text += fmt.Sprintf("%d gates; ", n)
 	}
 	text += line(s.firstWaiting())

@@ -7010,6 +7010,15 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              blockers:
+                description: |-
+                  Blockers say why the gate is closed: one for each rule, up to 32, the decisive ones first. Each has a path, a
+                  reason and a message, and may have the object that blocks and until, the time at which it ends.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+                x-kubernetes-list-type: atomic
               class:
                 description: Class is the version of spec.className that the state
                   was decided by.
@@ -7109,6 +7118,10 @@ spec:
                   description: GracePeriod is the state of one target's or one call's.
                     With neither time, it is unused.
                   properties:
+                    keepsOpen:
+                      description: KeepsOpen means that the gate is open only because
+                        the grace period is running.
+                      type: boolean
                     of:
                       description: Of is "target <name>" or "call <name>".
                       type: string

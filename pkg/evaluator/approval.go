@@ -49,12 +49,6 @@ type approval struct {
 	lasts time.Duration
 }
 
-// standing is the result of one.
-type standing struct {
-	result truth.Value
-	found  string
-}
-
 // HasApprovals reports whether an evaluation needs Input.Approvals.
 func (p *Program) HasApprovals() bool { return len(p.approvals) > 0 }
 
@@ -95,9 +89,16 @@ func (own header) invalidBut(approvals []approval, err error) *Program {
 	return &Program{header: own, rules: noRules, extras: &extras{err: err, approvals: approvals}}
 }
 
-func (e *evaluation) approved(id int) (truth.Value, string, string) {
-	a, s := &e.approvals[id], e.standings[id]
-	return s.result, fmt.Sprintf("%d approval(s) from %s", a.count, a.Eligible), s.found
+func (e *evaluation) approved(id int) condition.Outcome { return e.approvalOutcomes[id] }
+
+// addApprovalResult takes an outcome that has yet to say what was expected.
+func (e *evaluation) addApprovalResult(a *approval, outcome condition.Outcome, status v1alpha1.ApprovalStatus) {
+	outcome.Expected = fmt.Sprintf("%d approvals from %s", a.count, a.Eligible)
+	if a.count == 1 {
+		outcome.Expected = fmt.Sprintf("1 approval from %s", a.Eligible)
+	}
+	e.approvalOutcomes = append(e.approvalOutcomes, outcome)
+	e.verdict.Status.Approvals = append(e.verdict.Status.Approvals, status)
 }
 
 // judgeApprovals runs before all else, since a rejection counts whichever list has the condition.
@@ -118,8 +119,8 @@ func (e *evaluation) judgeApprovals() {
 	for i := range e.approvals {
 		a := &e.approvals[i]
 		e.countApprovals(a, decisions)
-		standing := a.rejections(decisions, in.Policy)
-		e.verdict.Approvals[i].RejectedBy, rejections = namesOf(standing), append(rejections, standing...)
+		own := a.rejections(decisions, in.Policy)
+		e.verdict.Status.Approvals[i].RejectedBy, rejections = namesOf(own), append(rejections, own...)
 	}
 	if len(rejections) > 0 {
 		e.reject(namesOf(rejections), rejections[0].Comment)
@@ -136,17 +137,17 @@ func (e *evaluation) decisions(revision string) []Decision {
 	})
 }
 
-// countApprovals adds a condition's standing, and its status.
+// countApprovals adds a condition's outcome, and its status.
 func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 	policy, status := e.in.Approvals.Policy, a.status()
 	if policy.Missing != "" {
-		e.standings, e.verdict.Approvals = append(e.standings, standing{truth.Unknown, "but none can count: " + policy.Missing}), append(e.verdict.Approvals, status)
+		e.addApprovalResult(a, condition.Outcome{Result: truth.Unknown, Reason: v1alpha1.BlockerError, Found: "but none can count: " + policy.Missing}, status)
 		return
 	}
 	var counted []Decision
 	var ignored []string
 	// A person is done with at their newest approval that counts, or at a rejection, which voids all before it.
-	done, excused, countedAs := map[string]bool{}, map[string]string{}, map[string]string{}
+	done, whyNot, countedAs := map[string]bool{}, map[string]string{}, map[string]string{}
 	for _, d := range slices.Backward(decisions) {
 		name, person, why := d.By.Username, people.Person(d.By.Username), e.whyIgnored(a, d)
 		if other := countedAs[person]; why == "" && other != "" {
@@ -158,8 +159,8 @@ func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 			done[name] = true
 		case why == "":
 			done[name], countedAs[person], counted = true, name, append(counted, d)
-		case excused[name] == "":
-			excused[name], ignored = why, append(ignored, name)
+		case whyNot[name] == "":
+			whyNot[name], ignored = why, append(ignored, name)
 		}
 	}
 	slices.Reverse(counted)
@@ -174,9 +175,9 @@ func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 	}
 	ignored = slices.DeleteFunc(ignored, func(name string) bool { return slices.Contains(status.ApprovedBy, name) })
 	for _, name := range ignored[:min(len(ignored), 3)] {
-		found += ", and that of " + listNames([]string{name}) + " " + excused[name]
+		found += ", and that of " + listNames([]string{name}) + " " + whyNot[name]
 	}
-	e.standings, e.verdict.Approvals = append(e.standings, standing{truth.Of(len(counted) >= a.count), found}), append(e.verdict.Approvals, status)
+	e.addApprovalResult(a, condition.Outcome{Result: truth.Of(len(counted) >= a.count), Reason: v1alpha1.BlockerApproval, Found: found}, status)
 }
 
 // whyIgnored completes a sentence about an approval, or is "" if that counts.
@@ -186,7 +187,7 @@ func (e *evaluation) whyIgnored(a *approval, d Decision) string {
 		return "is not from someone eligible"
 	case !e.in.Approvals.Policy.checked(d.Created):
 		return "was made before the policy was in force"
-	case d.Subject != e.verdict.ApprovalSubject:
+	case d.Subject != e.verdict.Status.ApprovalSubject:
 		return "is for another spec"
 	case a.lasts > 0 && !e.in.Now.Before(d.Created.Add(a.lasts)):
 		return "has expired"
@@ -198,27 +199,27 @@ func (a *approval) status() v1alpha1.ApprovalStatus {
 	return v1alpha1.ApprovalStatus{Path: a.path, Required: int32(a.count), Users: a.Users, Groups: a.Groups}
 }
 
-// recallApprovals is for approvals that are out of sight. What was last known stands, but not past its expiry.
+// recallApprovals is for approvals that cannot be read. What was last known stands, but not past its expiry.
 func (e *evaluation) recallApprovals(problem *Problem) {
-	e.loseSight(problem)
-	result, _, message := e.noteProblem(problem)
+	e.requireEvidence(problem)
+	unknown := e.noteProblem(problem)
 	before := &e.in.Previous
 	var rejecters []string
 	for i := range e.approvals {
 		a := &e.approvals[i]
-		status, s := a.status(), standing{result, "but " + message}
+		status, outcome := a.status(), condition.Outcome{Result: resultOf(unknown), Reason: unknown.Reason, Found: "but " + unknown.Why}
 		if at := slices.IndexFunc(before.Approvals, func(last v1alpha1.ApprovalStatus) bool { return last.Path == a.path }); at >= 0 && before.Revision == e.revision {
 			last := before.Approvals[at]
 			status.RejectedBy, rejecters = last.RejectedBy, append(rejecters, last.RejectedBy...)
-			if result == truth.Pending && before.SpecHash == e.hash && (last.Expires == nil || e.in.Now.Before(last.Expires.Time)) {
+			if unknown.Pending && before.SpecHash == e.hash && (last.Expires == nil || e.in.Now.Before(last.Expires.Time)) {
 				status.ApprovedBy, status.Expires = last.ApprovedBy, last.Expires
 				e.expireBy(last.Expires.Get())
 			}
 		}
 		if e.open && len(status.ApprovedBy) < a.count {
-			s.result = truth.Unknown // or a condition that did not hold would keep the gate open
+			outcome.Result = truth.Unknown // or a condition that did not hold would keep the gate open
 		}
-		e.standings, e.verdict.Approvals = append(e.standings, s), append(e.verdict.Approvals, status)
+		e.addApprovalResult(a, outcome, status)
 	}
 	if len(rejecters) > 0 {
 		e.reject(distinct(rejecters), "")
@@ -228,9 +229,9 @@ func (e *evaluation) recallApprovals(problem *Problem) {
 // nameApprovers credits a True result to those whose approvals have met a condition.
 func (e *evaluation) nameApprovers() {
 	v := &e.verdict
-	for i, s := range e.standings {
-		if v.Result == truth.True && s.result == truth.True {
-			v.By, v.Verified = distinct(slices.Concat(v.By, v.Approvals[i].ApprovedBy)), true
+	for i, outcome := range e.approvalOutcomes {
+		if v.Result == truth.True && outcome.Result == truth.True {
+			v.By, v.Verified = distinct(slices.Concat(v.By, v.Status.Approvals[i].ApprovedBy)), true
 		}
 	}
 }

@@ -74,7 +74,7 @@ func TestDecisionsAgainstAModel(t *testing.T) {
 			}
 		}
 		v := p.Evaluate(Input{Gate: gate, Now: now, Approvals: Approvals{Policy: Policy{Since: start}, Decisions: func(string) []Decision { return decisions }}})
-		if v.Result != truth.Of(approvers >= 2 && !rejected) || v.Stalled != rejected || len(v.Approvals[0].ApprovedBy) != approvers {
+		if v.Result != truth.Of(approvers >= 2 && !rejected) || v.Stalled != rejected || len(v.Status.Approvals[0].ApprovedBy) != approvers {
 			t.Fatalf("want %d approvers and rejected=%t, got %s: %s", approvers, rejected, v.Result, v.Message)
 		}
 	})

@@ -63,7 +63,7 @@ func (c *compilation) compileCalls(at *field.Path) error {
 		}
 		compiled.grace = grace
 		// Added last, so that a call can refer only to those before it.
-		c.calls, c.periodic = append(c.calls, compiled), true
+		c.calls, c.pacing.Periodic = append(c.calls, compiled), true
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/internal/rules/template"
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -24,8 +25,10 @@ type chain struct {
 	finding
 	// failed means that a call has ended the evaluation.
 	failed bool
-	// excused has the results of the calls that have failed within their grace periods.
-	excused map[string]any
+	// results is external, for the rules.
+	results map[string]any
+	// tolerated has the results of the calls that have failed within their grace periods.
+	tolerated map[string]any
 }
 
 // errOutdated means that the exchanges are not those that the rules would ask for now.
@@ -42,26 +45,10 @@ func (e *evaluation) followCalls(env *condition.Env) chain {
 }
 
 func (e *evaluation) replay(env *condition.Env, exchanges []Exchange) (chain, error) {
-	results := map[string]any{}
-	env.Data["external"] = results
-	all := chain{finding: finding{result: truth.True}}
-	stop := func(from int, why value.Unknown) (chain, error) {
-		for _, c := range e.calls[from:] {
-			results[c.fixed.Name] = why
-		}
-		all.finding = all.and(finding{result: condition.Failure(why), blockers: []string{why.Why}})
-		for _, c := range e.calls[from:] {
-			if why.Pending && !c.continueOnError && all.excused[c.fixed.Name] == nil && e.graceIsOver(c.grace) {
-				all.finding = all.and(finding{result: truth.Unknown, blockers: []string{"call " + c.fixed.Name + " has failed, and its grace period is over"}})
-			}
-		}
-		return all, nil
-	}
-	if len(e.calls) > 0 && e.overrideInForce() != nil {
-		return stop(0, value.Unknown{Why: "no call is made during an override"})
-	}
-	if len(e.calls) > 0 && !e.verdict.RollbackUntil.IsZero() {
-		return stop(0, value.Unknown{Why: "no call is made during a rollback"})
+	all := chain{finding: finding{result: truth.True}, results: map[string]any{}}
+	env.Data["external"] = all.results
+	if len(e.calls) > 0 && (e.overrideInForce() != nil || e.verdict.Status.RollbackUntil != nil) {
+		return e.stopAt(all, 0, value.Unknown{Why: "is not made during an override or a rollback", Reason: v1alpha1.BlockerWaiting}), nil
 	}
 	for i := range e.calls {
 		c := &e.calls[i]
@@ -75,61 +62,97 @@ func (e *evaluation) replay(env *condition.Env, exchanges []Exchange) (chain, er
 		var outcome callResult
 		switch {
 		case err != nil && condition.Failure(err) == truth.Pending, request != nil && made == nil && held:
-			return stop(i, value.Unknown{Why: "call " + name + " waits for a held target", Pending: true})
+			return e.stopAt(all, i, value.Unknown{Why: "waits for a held target", Pending: true, Reason: v1alpha1.BlockerWaiting}), nil
 		case made != nil && (err != nil || !request.same(made.Request)), request != nil && made == nil && len(exchanges) > 0:
 			return chain{}, errOutdated
 		case err != nil:
 			outcome.error = "not sent: " + err.Error()
 		case request == nil:
 		case made == nil:
-			e.verdict.Call = request
-			if e.in.Unsent != nil {
-				result, _, message := e.noteProblem(e.in.Unsent)
-				return stop(i, value.Unknown{Why: message, Pending: result == truth.Pending})
+			e.verdict.Effects.Call = request
+			if unsent := e.in.Unsent; unsent != nil {
+				return e.stopFor(all, i, max(i, e.callIndex(unsent.Call)), e.noteProblem(&unsent.Problem)), nil
 			}
-			return stop(i, value.Unknown{Why: "call " + name + " is under way", Pending: true})
+			return e.stopAt(all, i, value.Unknown{Why: "is under way", Pending: true, Reason: v1alpha1.BlockerWaiting}), nil
 		case made.Response.NotMade:
-			return stop(i, value.Unknown{Why: "call " + name + " was not made"})
+			return e.stopAt(all, i, value.Unknown{Why: "was not made", Reason: v1alpha1.BlockerError}), nil
 		default:
 			outcome = c.result(made.Response)
 		}
-		results[name] = outcome.data(name)
-		if excuse := e.excuseCall(c, outcome); excuse != "" {
-			if all.excused == nil {
-				all.excused = map[string]any{}
+		all.results[name] = outcome.data(name)
+		if remark := e.tolerateCall(c, outcome); remark != "" {
+			if all.tolerated == nil {
+				all.tolerated = map[string]any{}
 			}
-			why := value.Unknown{Why: "call " + name + " failed: " + outcome.error + excuse, Pending: true}
-			all.excused[name], results[name] = results[name], why
+			why := value.Unknown{Why: "failed: " + outcome.error + remark, Pending: true, Reason: v1alpha1.BlockerCall}
+			all.tolerated[name], all.results[name] = all.results[name], c.unknown(why)
 			if !c.continueOnError {
-				return stop(i+1, why)
+				return e.stopAt(all, i, why), nil
 			}
-			continue
-		}
-		if outcome.error != "" && !c.continueOnError {
-			for _, later := range e.calls[i+1:] {
-				results[later.fixed.Name] = value.Unknown{Why: "call " + later.fixed.Name + " was not reached"}
-			}
-			if outcome.called && !c.url.Private && !env.Private {
-				name += " to " + value.Clip(request.URL.Host, 200)
-			}
-			return chain{finding: finding{result: truth.False, blockers: []string{"call " + name + " failed: " + outcome.error}}, failed: true}, nil
+		} else if outcome.error != "" && !c.continueOnError {
+			return e.failAt(env, all, i, request, outcome), nil
 		}
 	}
 	return all, nil
 }
 
-// excuseCall notes a call's result for its grace period, and says in words if a failure is excused.
-func (e *evaluation) excuseCall(c *call, outcome callResult) (excuse string) {
+// stopAt ends the replay at a call that has no result. why completes a sentence about that call.
+func (e *evaluation) stopAt(all chain, at int, why value.Unknown) chain {
+	return e.stopFor(all, at, at, why)
+}
+
+// stopFor does the same for a cause that may be in a later call.
+func (e *evaluation) stopFor(all chain, at, culprit int, why value.Unknown) chain {
+	all.finding = all.and(blocked(resultOf(why), e.callBlocker(culprit, why.Reason, why.Why)))
+	for i := at; i < len(e.calls); i++ {
+		c := &e.calls[i]
+		all.results[c.fixed.Name] = e.calls[culprit].unknown(why)
+		if why.Pending && !c.continueOnError && all.tolerated[c.fixed.Name] == nil && e.graceIsOver(c.grace) {
+			all.finding = all.and(blocked(truth.Unknown, e.callBlocker(i, v1alpha1.BlockerCall, "has failed, and its grace period is over")))
+		}
+	}
+	return all
+}
+
+// failAt ends the replay, and the evaluation, at a call that has failed.
+func (e *evaluation) failAt(env *condition.Env, all chain, at int, request *Request, outcome callResult) chain {
+	for _, later := range e.calls[at+1:] {
+		all.results[later.fixed.Name] = later.unknown(value.Unknown{Why: "was not reached"})
+	}
+	b := e.callBlocker(at, v1alpha1.BlockerCall, "failed: "+outcome.error)
+	if outcome.OverBudget {
+		b.Reason = v1alpha1.BlockerOverBudget
+	}
+	if outcome.called && !e.calls[at].url.Private && !env.Private {
+		b.Host = value.Line(request.URL.Host, 200)
+	}
+	return chain{finding: blocked(truth.False, b), failed: true}
+}
+
+func (e *evaluation) callBlocker(i int, reason v1alpha1.BlockerReason, message string) blocker {
+	b := blockerAt(e.root.Child("external").Index(i).String(), reason, message)
+	b.Name = e.calls[i].fixed.Name
+	return b
+}
+
+// unknown puts the call's name in front.
+func (c *call) unknown(why value.Unknown) value.Unknown {
+	why.Why = "call " + c.fixed.Name + " " + why.Why
+	return why
+}
+
+// tolerateCall notes a call's result for its grace period, and returns a remark if a failure is tolerated.
+func (e *evaluation) tolerateCall(c *call, outcome callResult) (remark string) {
 	switch {
 	case outcome.error != "":
-		excuse = e.lapses(c.grace, outcome.Refused)
+		remark = e.noteNotTrue(c.grace, outcome.Refused)
 	case outcome.called, e.graceState(c.grace) != nil: // one that is skipped no longer fails
-		e.holds(c.grace)
+		e.noteTrue(c.grace)
 	}
-	if excuse != "" {
+	if remark != "" {
 		e.expireBy(e.in.Now.Add(e.pacing.Delay)) // an open gate's period could outlast the grace
 	}
-	return excuse
+	return remark
 }
 
 // prepare returns no request for a call that is skipped. One that has been made is not asked again
@@ -141,7 +164,7 @@ func (c *call) prepare(env *condition.Env, made bool) (*Request, error) {
 		case truth.False:
 			return nil, nil
 		default:
-			return nil, value.Unknown{Why: blockers[0].String(), Pending: result == truth.Pending}
+			return nil, blockers[0].Unknown()
 		}
 	}
 	return c.render(env)

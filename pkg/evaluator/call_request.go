@@ -64,6 +64,8 @@ type Response struct {
 	Error string
 	// Refused means that the error is the controller's own refusal, as of an address or a Secret.
 	Refused bool
+	// OverBudget means that the refusal is a budget's.
+	OverBudget bool
 	// NotMade means that the caller chose not to make the call, whose result is then Unknown.
 	NotMade bool
 }

@@ -14,7 +14,6 @@ import (
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
-	"gate.sh/controller/pkg/truth"
 )
 
 // maxCensuses bounds the fields that one spec tests with unique: each costs a list of a whole kind.
@@ -107,7 +106,7 @@ func (c *compilation) addCensus(target int, ofSubject bool, path fieldpath.Path,
 		}
 		c.reads = append(c.reads, read)
 	}
-	c.uniques, c.periodic = append(c.uniques, uniqueness{at, perNamespace, ofSubject, target}), true
+	c.uniques, c.pacing.Periodic = append(c.uniques, uniqueness{at, perNamespace, ofSubject, target}), true
 	return len(c.uniques) - 1, nil
 }
 
@@ -117,8 +116,7 @@ func (e *evaluation) takeCensuses() {
 		s := e.in.Selections[i]
 		taken := censusResult{census: s.Census}
 		if s.Problem != nil {
-			result, _, message := e.noteProblem(s.Problem)
-			taken = censusResult{problem: value.Unknown{Why: message, Pending: result == truth.Pending}}
+			taken = censusResult{problem: e.noteProblem(s.Problem)}
 		} else if s.Census == nil {
 			var holders []Holder
 			for _, o := range s.Objects {

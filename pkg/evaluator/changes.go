@@ -45,14 +45,13 @@ type Changes struct {
 }
 
 // Consolidates reports whether an opening takes more than one evaluation, so that Input.Changes count.
-func (p *Program) Consolidates() bool { return p.soak > 0 || p.pacing.Count > 1 }
+func (p *Program) Consolidates() bool { return p.pacing.Soak > 0 || p.pacing.Count > 1 }
 
-// Evaluate judges a gate. It never panics: a fault of its own is an Unknown verdict.
-func (p *Program) Evaluate(in Input) Verdict {
+func (p *Program) evaluateWithChanges(in Input) *Verdict {
 	before := &in.Previous
 	isUnderWay := before.State != v1alpha1.Opened && (before.Soak != nil || before.ConsecutiveValidEvaluations > 0)
 	if !isUnderWay || len(in.Changes.List) == 0 && !in.Changes.Lost {
-		return p.evaluate(in).verdict
+		return &p.evaluate(in).verdict
 	}
 	// A past state asks no query of its own.
 	answers, ask := map[Query]Answer{}, in.Answer
@@ -63,10 +62,10 @@ func (p *Program) Evaluate(in Input) Verdict {
 		}
 	}
 	now := p.evaluate(in)
-	if now.verdict.Result < truth.Pending || now.verdict.Override != "" || !now.verdict.SameRules {
-		return now.verdict
+	if now.verdict.Result < truth.Pending || now.verdict.Imposed() || !now.verdict.SameRules() {
+		return &now.verdict
 	}
-	in.Provisional, in.Answer = true, func(q Query) Answer {
+	in.Answer = func(q Query) Answer {
 		if answer, asked := answers[q]; asked {
 			return answer
 		}
@@ -74,11 +73,11 @@ func (p *Program) Evaluate(in Input) Verdict {
 	}
 	past := (&lookBack{evaluation: now, base: in, replaced: map[slot]*object.Object{}}).worst()
 	if past == nil {
-		return now.verdict
+		return &now.verdict
 	}
 	// That is the verdict that the gate would have had in time. The present one follows at once.
-	past.Call, past.Discarded, past.Expires = nil, false, in.Now
-	return *past
+	past.Effects, past.Discarded, past.Expires = Effects{}, false, in.Now
+	return past
 }
 
 type slot struct {
@@ -99,7 +98,7 @@ type lookBack struct {
 }
 
 // worst returns the verdict on a past state that ends a soak, or else one that starts a grace period, or nil.
-func (l *lookBack) worst() (excused *Verdict) {
+func (l *lookBack) worst() (tolerated *Verdict) {
 	if l.base.Changes.Lost {
 		return l.lost()
 	}
@@ -115,8 +114,8 @@ func (l *lookBack) worst() (excused *Verdict) {
 			switch v := l.judgeState(); {
 			case v.Result < truth.Pending:
 				return v
-			case v.Result == truth.Pending && v.Excused && !l.verdict.Excused:
-				excused = v
+			case v.Result == truth.Pending && v.Tolerating && !l.verdict.Tolerating:
+				tolerated = v
 			}
 		}
 		l.replaced[at] = before
@@ -124,12 +123,12 @@ func (l *lookBack) worst() (excused *Verdict) {
 			return l.lost()
 		}
 	}
-	return excused
+	return tolerated
 }
 
 func (l *lookBack) lost() *Verdict {
-	l.conclude(finding{result: truth.Unknown, blockers: []string{"its objects have changed faster than it could judge them, so it starts again"}})
-	l.verdict.Outputs, l.verdict.Latched, l.verdict.By = l.base.Previous.Outputs, l.base.Previous.LatchedTargets, nil
+	l.verdict.conclude(blocked(truth.Unknown, wholeGate(v1alpha1.BlockerError, "its objects have changed faster than it could evaluate them, so it starts again")))
+	l.verdict.By = nil
 	return &l.verdict
 }
 

@@ -79,9 +79,16 @@ func (own header) awaitClass(spec *v1alpha1.GateSpec) *Program {
 	if name := ownRule(spec); name != "" {
 		return own.invalid(invalid(specPath.Child(name), "does not go with className: a gate has a class or rules of its own, never both"))
 	}
-	return &Program{header: own, rules: noRules, extras: &extras{
-		awaiting: spec, reason: v1alpha1.ReasonClassNotFound, err: errors.New("spec.className: GateClass " + own.className + " does not exist"),
-	}}
+	p := own.withoutClass(v1alpha1.BlockerClassNotFound, errors.New("spec.className: GateClass "+own.className+" does not exist"))
+	p.awaiting = spec
+	return p
+}
+
+// withoutClass returns the program of a gate whose class cannot be used.
+func (own header) withoutClass(reason v1alpha1.BlockerReason, err error) *Program {
+	p := own.invalid(err)
+	p.reason, p.culprit = reason, clusterObject(v1alpha1.GateClassKind, own.className)
+	return p
 }
 
 // ownRule names a field that only a class may have, unless all such are as the CRD defaults them.
@@ -108,13 +115,13 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	case p.awaiting == nil, class == nil && problem == nil:
 		return p
 	case class == nil:
-		return &Program{header: p.header, rules: noRules, extras: &extras{reason: v1alpha1.ReasonEvaluationError, err: errors.New("spec.className: " + problem.Message)}}
+		return p.withoutClass(problem.blockerReason(), errors.New("spec.className: "+problem.Message))
 	}
 	own := p.header
 	own.class = &class.applied
 	own.setHash(hashes{p.hash + "-" + class.hash.present, p.hash + "-" + class.hash.former})
 	if err := class.Err(); err != nil {
-		return own.invalid(fmt.Errorf("GateClass %s is invalid: %w", own.className, err))
+		return own.withoutClass(v1alpha1.BlockerInvalidSpec, fmt.Errorf("GateClass %s is invalid: %w", own.className, err))
 	}
 	params, err := class.fill(p.awaiting.Params)
 	if class.needsRevision != nil && own.revision == "" {
@@ -144,19 +151,4 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 		joined.subject = identify(filled, gjson.Result{}).subjects()
 	}
 	return &joined
-}
-
-// compareSpecs tells an edit of the class from one of the gate.
-func (e *evaluation) compareSpecs() {
-	before, v := &e.in.Previous, &e.verdict
-	v.SameSpec = SameSpec(before.SpecHash, e.hash)
-	v.StaysOpen = before.State == v1alpha1.Opened && !v.SameRules && !imposed(before) && (v.SameSpec || e.mayBeMigrated())
-}
-
-// mayBeMigrated reports whether gate-operator may have decided the status for this very spec. It stores no hash and no
-// generation, and knows neither soaks nor revisions nor classes.
-func (e *evaluation) mayBeMigrated() bool {
-	before := &e.in.Previous
-	return before.SpecHash == "" && e.soak == 0 && e.revision == "" && e.className == "" &&
-		(before.ObservedGeneration < 1 || before.ObservedGeneration == gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int())
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/truth"
 )
 
 func TestAnUnknownFieldIsNotIgnored(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAnUnknownFieldIsNotIgnored(t *testing.T) {
 			t.Errorf("%s: got %s: %s", spec, v.Reason, v.Message)
 		}
 	}
-	if v := evaluateOn(onPods(isReady)+`, override: {state: Closed, only: a}`, pods(up)); v.Override != v1alpha1.Closed {
+	if v := evaluateOn(onPods(isReady)+`, override: {state: Closed, only: a}`, pods(up)); v.Reason != v1alpha1.ReasonOverridden || v.Result != truth.False {
 		t.Errorf("a closing override does not apply: %s", v.Message)
 	}
 }

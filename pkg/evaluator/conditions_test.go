@@ -315,7 +315,7 @@ func TestAMessageSaysWhatBlocks(t *testing.T) {
 		words []string
 	}{
 		"in a validator":    {whenOnPods(`field: spec.mode, equals: staging`), []string{"spec.mode", "staging", "production", "p0"}},
-		"an absent field":   {whenOnPods(`field: spec.other, min: 17`), []string{"spec.other", "absent"}},
+		"an absent field":   {whenOnPods(`field: spec.other, min: 17`), []string{"spec.other", "found no value"}},
 		"a rendered value":  {whenOnPods(`field: spec.mode, equals: "{{ .spec.config.mode }}"`), []string{"spec.mode", "fast", "production"}},
 		"a missing key":     {whenOnPods(`field: spec.mode, equals: "{{ .spec.typo }}"`), []string{"typo"}},
 		"on the gate":       {`params: {stage: beta}, when: [{time: {after: "09:00"}}, {field: spec.params.stage, equals: final}]`, []string{"when[1]", "spec.params.stage", "final", "beta"}},
@@ -379,7 +379,7 @@ func TestNoMessageHoldsASecretsValue(t *testing.T) {
 			if got := outcomeOf(v); got != "false" && got != "unknown" {
 				t.Fatalf("got %s (%s), want a gate that is blocked", got, v.Message)
 			}
-			if all := v.Message + "\n" + v.Targets[0].Message; strings.Contains(all, "aHVudGVy") || strings.Contains(all, "hunter2") {
+			if all := v.Message + "\n" + v.Status.TargetConditions[0].Message; strings.Contains(all, "aHVudGVy") || strings.Contains(all, "hunter2") {
 				t.Errorf("the value is in %q", all)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
 	"gate.sh/controller/pkg/truth"
 )
@@ -30,7 +31,7 @@ type work struct {
 	rules int64
 }
 
-var notJudgedYet = judged(truth.Pending, "has not been judged yet")
+var notJudgedYet = judged(truth.Pending, v1alpha1.BlockerWaiting, "has not been evaluated yet")
 
 type judgedObject struct {
 	object *object.Object

@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -12,5 +13,5 @@ func Enforced(gate *object.Object, hasGuards bool, locks Policy, guards Guards) 
 	own := header{locked: gate.Labels().Get(v1alpha1.LockedLabel) == "true", hasGuards: hasGuards}
 	e := &evaluation{Program: &Program{header: own}, in: Input{Gate: gate, Locks: locks, Guards: guards}}
 	e.judgeEnforced()
-	return e.verdict.Enforced
+	return meta.FindStatusCondition(e.verdict.Status.Conditions, v1alpha1.ConditionEnforced)
 }

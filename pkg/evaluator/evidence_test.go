@@ -15,20 +15,20 @@ import (
 const oneCall = `external: [{name: c, url: "https://example.test"}], `
 
 func answered(spec string, r Response) Verdict {
-	return evaluate(spec, Input{Exchanges: []Exchange{{evaluateOn(spec).Call, r}}})
+	return evaluate(spec, Input{Exchanges: []Exchange{{evaluateOn(spec).Effects.Call, r}}})
 }
 
 func TestAnOverrideRecordsNoCall(t *testing.T) {
-	if v := evaluateOn(oneCall + `outputs: [{name: signed, value: v2}], override: {state: Closed}`); len(v.Outputs) > 0 {
-		t.Errorf("got %v", v.Outputs)
+	if v := evaluateOn(oneCall + `outputs: [{name: signed, value: v2}], override: {state: Closed}`); len(v.Status.Outputs) > 0 {
+		t.Errorf("got %v", v.Status.Outputs)
 	}
 }
 
 func TestAnOutputOfATruncatedBodyIsKeptButUnknown(t *testing.T) {
 	v := answered(oneCall+`outputs: [{name: frozen, value: '{{ contains "FROZEN" .external.c.body }}'}],
 		when: [{field: status.outputs.frozen, equals: false}]`, Response{Status: 200, Body: "...", Truncated: true})
-	if v.Result != truth.Unknown || v.Outputs["frozen"] != "false" {
-		t.Errorf("got %v with %v", v.Result, v.Outputs)
+	if v.Result != truth.Unknown || v.Status.Outputs["frozen"] != "false" {
+		t.Errorf("got %v with %v", v.Result, v.Status.Outputs)
 	}
 }
 
@@ -62,7 +62,7 @@ func TestAnOnDeleteStatefulSetNeedsItsPods(t *testing.T) {
 
 func TestACELErrorShowsNoToken(t *testing.T) {
 	v := evaluateOn(onPods(`{cel: "object.status[gate.spec.external[0].token] == 1"}`)+`, external: [{name: c, url: "https://example.test", token: canary}]`, pods(up))
-	if v.Result != truth.Unknown || strings.Contains(v.Message+v.Targets[0].Message, "canary") {
+	if v.Result != truth.Unknown || strings.Contains(v.Message+v.Status.TargetConditions[0].Message, "canary") {
 		t.Errorf("got %+v", v)
 	}
 }
@@ -71,7 +71,7 @@ func TestOneStaleTargetLeavesAnotherItsFullHold(t *testing.T) {
 	spec := twoPods + ", operation: {operator: Or}"
 	first := evaluate(spec, Input{Selections: []Selection{pods(up), loading}, Stale: true})
 	second := evaluate(spec, Input{Selections: []Selection{loading, loading}, Previous: openAfter(first)})
-	if first.Hold != NotHeld || second.Result != truth.True || second.Targets[1].Reason != v1alpha1.ReasonStale {
+	if first.Hold != NotHeld || second.Result != truth.True || second.Status.TargetConditions[1].Reason != v1alpha1.ReasonStale {
 		t.Errorf("got %+v, then %+v", first, second)
 	}
 }

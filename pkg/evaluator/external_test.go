@@ -16,14 +16,14 @@ func converse(t *testing.T, spec string, in Input, responses ...Response) (Verdi
 	t.Helper()
 	v := evaluate(spec, in)
 	for _, response := range responses {
-		if v.Call == nil {
+		if v.Effects.Call == nil {
 			t.Fatalf("only %d call(s) were asked for: %s", len(in.Exchanges), v.Message)
 		}
-		in.Exchanges = append(in.Exchanges, Exchange{Request: v.Call, Response: response})
+		in.Exchanges = append(in.Exchanges, Exchange{Request: v.Effects.Call, Response: response})
 		v = evaluate(spec, in)
 	}
-	if v.Call != nil {
-		t.Fatalf("call %s was not expected", v.Call.Name)
+	if v.Effects.Call != nil {
+		t.Fatalf("call %s was not expected", v.Effects.Call.Name)
 	}
 	return v, in.Exchanges
 }
@@ -152,12 +152,12 @@ func TestOutputsAndCalls(t *testing.T) {
 	spec := calling("when: [{field: status.outputs.signed, notEquals: v2}]") +
 		"outputs: [{name: signed, value: v2, when: [{field: external.a.called, equals: true}]}], when: [{field: status.outputs.signed, equals: v2}]"
 	before := Input{Previous: v1alpha1.GateStatus{Outputs: map[string]string{"signed": "v1"}}}
-	if v, _ := converse(t, spec, before, Response{Status: 500}); v.Outputs["signed"] != "v1" {
-		t.Errorf("a failed call left the outputs %v", v.Outputs)
+	if v, _ := converse(t, spec, before, Response{Status: 500}); v.Status.Outputs["signed"] != "v1" {
+		t.Errorf("a failed call left the outputs %v", v.Status.Outputs)
 	}
 	v, _ := converse(t, spec, before, Response{Status: 200})
 	wantOutcome(t, v, "true")
-	v, _ = converse(t, spec, Input{Previous: v1alpha1.GateStatus{Outputs: v.Outputs}})
+	v, _ = converse(t, spec, Input{Previous: v1alpha1.GateStatus{Outputs: v.Status.Outputs}})
 	wantOutcome(t, v, "true")
 }
 
@@ -177,7 +177,7 @@ func TestResultsAreDiscardedWhenTheirRequestChanges(t *testing.T) {
 		"the window shuts":         {"spec: {version: 1}", noon.Add(time.Hour), false, false},
 	} {
 		v := evaluate(oneLine, Input{Selections: []Selection{pods(c.pod)}, Now: c.now, Exchanges: slices.Clone(exchanges)})
-		if v.Discarded != c.discarded || (outcomeOf(v) == "true") != c.open || (v.Outputs["seen"] == "") != c.discarded {
+		if v.Discarded != c.discarded || (outcomeOf(v) == "true") != c.open || (v.Status.Outputs["seen"] == "") != c.discarded {
 			t.Errorf("%s: got %+v", name, v)
 		}
 	}

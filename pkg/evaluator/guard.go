@@ -65,7 +65,7 @@ func (e *evaluation) judgeEnforced() {
 		}
 	}
 	say := func(status metav1.ConditionStatus, reason, message string) {
-		e.verdict.Enforced = &metav1.Condition{Type: v1alpha1.ConditionEnforced, Status: status, Reason: reason, Message: message}
+		e.verdict.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionEnforced, Status: status, Reason: reason, Message: message}}
 	}
 	switch last := meta.FindStatusCondition(e.in.Previous.Conditions, v1alpha1.ConditionEnforced); {
 	case len(enforced) == 0:

@@ -58,7 +58,7 @@ func TestEnforced(t *testing.T) {
 			program = program.Locked()
 		}
 		c.in.Gate = fixture.Object("{metadata: {name: g, " + c.metadata + "}}")
-		enforced := program.Evaluate(c.in).Enforced
+		enforced := program.Evaluate(c.in).Status.Conditions[0]
 		if got := fmt.Sprint(enforced.Status, " ", enforced.Reason, " ", enforced.Message); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

@@ -46,7 +46,9 @@ func evaluate(spec string, in Input) Verdict {
 	if in.Now.IsZero() {
 		in.Now = noon
 	}
-	return compile(spec).Evaluate(in)
+	v := compile(spec).Evaluate(in)
+	v.Apply()
+	return v
 }
 
 func evaluateOn(spec string, selections ...Selection) Verdict {
@@ -55,5 +57,5 @@ func evaluateOn(spec string, selections ...Selection) Verdict {
 
 // openAfter is the status of a gate that is open after a verdict.
 func openAfter(v Verdict) v1alpha1.GateStatus {
-	return v1alpha1.GateStatus{State: v1alpha1.Opened, SpecHash: v.SpecHash, TargetConditions: v.Targets}
+	return v1alpha1.GateStatus{State: v1alpha1.Opened, SpecHash: v.Status.SpecHash, TargetConditions: v.Status.TargetConditions}
 }

@@ -59,9 +59,9 @@ func (e *evaluation) verifyOverrides() {
 		}
 		// The first sight decides: a name that was written before the lock or the policy never becomes true.
 		verified, seen := before.VerifiedOverrides[o.hash]
-		if v.VerifiedOverrides == nil {
-			v.VerifiedOverrides = map[string]bool{}
+		if v.Status.VerifiedOverrides == nil {
+			v.Status.VerifiedOverrides = map[string]bool{}
 		}
-		v.VerifiedOverrides[o.hash] = verified || !seen && e.locked && policy.checked(e.in.Now)
+		v.Status.VerifiedOverrides[o.hash] = verified || !seen && e.locked && policy.checked(e.in.Now)
 	}
 }

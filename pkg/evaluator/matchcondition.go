@@ -24,23 +24,23 @@ func newMatchCondition(m *v1alpha1.MatchCondition, bare bool, rule *readiness.Ru
 
 func (m *matchCondition) judge(s *subject) judgement {
 	if s.content.Deleting() {
-		return judged(truth.False, readiness.BeingDeleted)
+		return judged(truth.False, v1alpha1.BlockerNotReady, readiness.BeingDeleted)
 	}
 	c, j := m.rule.Condition(s.content, m.kind), valid
 	switch {
 	case c.Disagree:
-		return judged(truth.Unknown, readiness.Disagreement(m.kind))
+		return judged(truth.Unknown, v1alpha1.BlockerError, readiness.Disagreement(m.kind))
 	case c.Present && !m.rule.AllReported(s.content):
-		return judged(truth.Unknown, "condition "+m.kind+" has not been reported by all that its spec names")
+		return judged(truth.Unknown, v1alpha1.BlockerWaiting, "condition "+m.kind+" has not been reported by all that its spec names")
 	case !c.Present && s.env.Private:
-		j = judged(truth.False, "condition "+m.kind+" is absent")
+		j = judged(truth.False, v1alpha1.BlockerNotReady, "condition "+m.kind+" is absent")
 	case !c.Present:
-		j = judged(truth.False, "condition "+m.kind+" is absent: "+m.rule.ConditionTypes(s.content))
+		j = judged(truth.False, v1alpha1.BlockerNotReady, "condition "+m.kind+" is absent: "+m.rule.ConditionTypes(s.content))
 	case !m.status.Is(c.Status):
-		j = judged(truth.False, "condition "+m.kind+" is not "+m.status.Text)
+		j = judged(truth.False, v1alpha1.BlockerNotReady, "condition "+m.kind+" is not "+m.status.Text)
 	}
 	if c.Stale && !m.allowStale {
-		j.opening, j.soaking, j.why = truth.Unknown, j.soaking.And(truth.Pending), "condition "+m.kind+" "+readiness.Stale
+		j.markStale("condition " + m.kind)
 	}
 	return j
 }

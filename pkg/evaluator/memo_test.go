@@ -59,7 +59,8 @@ func TestAnOutputThatCountsLetsTheJudgingEnd(t *testing.T) {
 		program, in := compile(spec), Input{Gate: gateWith(spec), Now: noon, Selections: []Selection{selection}, Memo: &Memo{}}
 		for finished, evaluations := 0, 0; finished < 2; evaluations++ {
 			v := program.Evaluate(in)
-			in.Previous.Outputs = v.Outputs
+			v.Apply()
+			in.Previous.Outputs = v.Status.Outputs
 			if evaluations > count || v.Hold != NotHeld {
 				t.Fatalf("%s: evaluation %d has the hold %d: %s", reads, evaluations, v.Hold, v.Message)
 			}

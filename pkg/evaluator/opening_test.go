@@ -33,7 +33,7 @@ func TestOpensAtIsGivenOnlyWhileWindowsAloneBlock(t *testing.T) {
 		`when: [` + evening + `], external: [{name: a, url: "http://example.test"}]`: "",
 	} {
 		got := ""
-		if at := evaluateOn(spec, pods()).OpensAt; !at.IsZero() {
+		if at := evaluateOn(spec, pods()).Status.OpensAt.Get(); !at.IsZero() {
 			got = at.In(time.UTC).Format("Jan 2 15:04")
 		}
 		fixture.Equal(t, spec, got, want)

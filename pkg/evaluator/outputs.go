@@ -52,6 +52,9 @@ func (c *compilation) compileOutputs(at *field.Path) error {
 
 // keptOutputs are the stored outputs that the spec still names.
 func (e *evaluation) keptOutputs() map[string]string {
+	if len(e.outputs) == 0 {
+		return nil
+	}
 	kept := map[string]string{}
 	for _, o := range e.outputs {
 		if text, ok := e.in.Previous.Outputs[o.name]; ok {
@@ -61,15 +64,16 @@ func (e *evaluation) keptOutputs() map[string]string {
 	return kept
 }
 
-// writeOutputs decides the outputs, and puts them in env. All of them see the stored outputs, so
-// their order matters only among entries of one name.
-func (e *evaluation) writeOutputs(env *condition.Env) {
-	stored := e.keptOutputs()
+// newOutputs puts all outputs in env, and returns those that differ from the stored ones. All of them see the stored
+// outputs, so their order matters only among entries of one name.
+func (e *evaluation) newOutputs(env *condition.Env) map[string]string {
+	stored := e.verdict.Status.Outputs
 	seen, written := asData(stored), map[string]string{}
 	for _, o := range e.outputs {
-		out, result, why := o.render(env)
-		e.explain(o.path, result, "output "+o.name+" "+why)
-		switch result {
+		out, outcome := o.render(env)
+		why := "output " + o.name + " " + outcome.Found
+		e.explain(o.path, outcome.Result, why)
+		switch outcome.Result {
 		case truth.True:
 			// Status is JSON, which would store other bytes than invalid ones, and so never compare equal.
 			written[o.name] = strings.ToValidUTF8(out.Text, "\uFFFD")
@@ -78,16 +82,19 @@ func (e *evaluation) writeOutputs(env *condition.Env) {
 				seen[o.name] = value.Unknown{Why: "output " + o.name + " comes from a truncated body"}
 			}
 		case truth.Unknown, truth.Pending:
-			seen[o.name] = value.Unknown{Why: "output " + o.name + " " + why, Pending: result == truth.Pending}
+			seen[o.name] = value.Unknown{Why: why, Pending: outcome.Result == truth.Pending, Reason: outcome.Reason}
 			delete(written, o.name)
 		}
 	}
-	maps.Copy(stored, written)
-	e.verdict.Outputs = stored
 	env.Data["status"] = e.statusData(seen)
 	if gate, named := env.Data["gate"].(map[string]any); named {
 		gate["status"] = env.Data["status"]
 	}
+	maps.DeleteFunc(written, func(name, text string) bool {
+		old, isStored := stored[name]
+		return isStored && old == text
+	})
+	return written
 }
 
 func asData(outputs map[string]string) map[string]any {
@@ -98,20 +105,22 @@ func asData(outputs map[string]string) map[string]any {
 	return data
 }
 
-func (o *output) render(env *condition.Env) (out template.Output, result truth.Value, why string) {
+// render gives an outcome whose Found completes a sentence about the output.
+func (o *output) render(env *condition.Env) (out template.Output, _ condition.Outcome) {
 	switch result, blockers := o.clause.Check(env); result {
 	case truth.True:
 	case truth.False:
-		return out, result, "is left as it was: " + blockers[0].String()
+		return out, condition.Outcome{Result: result, Found: "is left as it was: " + blockers[0].String()}
 	default:
-		return out, result, "is Unknown: " + blockers[0].String()
+		first := condition.Gravest(result, blockers)
+		return out, condition.Outcome{Result: result, Reason: first.Reason, Found: "is Unknown: " + first.String()}
 	}
 	out, err := o.value.Run(env)
 	if err == nil && len(out.Text) > maxOutputSize {
 		err = fmt.Errorf("its value is longer than %d bytes", maxOutputSize)
 	}
 	if err != nil {
-		return out, condition.Failure(err), "is Unknown: " + o.path + ".value: " + err.Error()
+		return out, condition.Outcome{Result: condition.Failure(err), Reason: condition.Reason(err), Found: "is Unknown: " + o.path + ".value: " + err.Error()}
 	}
-	return out, truth.True, "is set"
+	return out, condition.Outcome{Result: truth.True, Found: "is set"}
 }

@@ -11,11 +11,11 @@ import (
 
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/truth"
 )
 
 // override is spec.override, or its then.
 type override struct {
+	path   string
 	state  v1alpha1.State
 	reason string
 	until  time.Time
@@ -57,9 +57,10 @@ func readOverrides(specJSON []byte, revision string) ([]override, error) {
 		o.Revision = "" // it is ignored
 	}
 	all := []override{newOverride(o.State, o.Reason, o.Until, o.By, o.Revision)}
-	all[0].elsewhere = o.Revision != "" && string(o.Revision) != revision
+	all[0].path, all[0].elsewhere = "spec.override", o.Revision != "" && string(o.Revision) != revision
 	if then := o.Then; then != nil {
 		all = append(all, newOverride(then.State, then.Reason, then.Until, then.By, ""))
+		all[1].path = "spec.override.then"
 	}
 	return all, nil
 }
@@ -78,17 +79,20 @@ func (e *evaluation) applyOverride() {
 	if o == nil {
 		return
 	}
-	v.Override, v.Result, v.Stalled = o.state, truth.Of(o.state == v1alpha1.Opened), false
-	v.Reason, v.Message = v1alpha1.ReasonOverridden, strings.ToLower(string(o.state))+" by hand"
-	v.By, v.Verified, v.AllRevisions = nil, v.VerifiedOverrides[o.hash], o.allRevisions
-	if o.by != "" {
-		v.By = []string{o.by}
-	}
+	message := strings.ToLower(string(o.state)) + " by hand"
 	if !o.until.IsZero() {
-		v.Message += " until " + o.until.UTC().Format(time.RFC3339)
+		message += " until " + o.until.UTC().Format(time.RFC3339)
 		e.expireBy(o.until)
 	}
 	if o.reason != "" {
-		v.Message += ": " + value.Line(o.reason, maxMessageLine)
+		message += ": " + value.Line(o.reason, maxMessageLine)
+	}
+	v.impose(o.state == v1alpha1.Opened, v1alpha1.ReasonOverridden, message)
+	v.Verified, v.Revisions.All = v.Status.VerifiedOverrides[o.hash], o.allRevisions
+	if o.by != "" {
+		v.By = []string{o.by}
+	}
+	if o.state == v1alpha1.Closed {
+		v.Status.Blockers = []v1alpha1.Blocker{{Path: o.path, Reason: v1alpha1.BlockerOverride, Message: message, Until: v1alpha1.NewTime(o.until)}}
 	}
 }

@@ -53,7 +53,7 @@ func (p *passed) judge(s *subject) judgement {
 	if p.revision != nil {
 		out, err := p.revision.Run(&s.env)
 		if err != nil {
-			return judged(condition.Failure(err), "passed.revision: "+err.Error())
+			return judged(condition.Failure(err), condition.Reason(err), "passed.revision: "+err.Error())
 		}
 		wanted, private = out.Text, p.revision.Private || len(p.revision.Refs()) > 0 && s.env.Private
 	}
@@ -62,9 +62,9 @@ func (p *passed) judge(s *subject) judgement {
 		revision = "the revision"
 	}
 	if !v1alpha1.Revision(wanted).Valid() {
-		return judged(truth.Unknown, "passed.revision: "+revision+" is empty or not legal")
+		return judged(truth.Unknown, v1alpha1.BlockerError, "passed.revision: "+revision+" is empty or not legal")
 	}
-	j := judged(truth.False, "has not passed "+revision)
+	j := judged(truth.False, v1alpha1.BlockerNotPassed, "has not passed "+revision)
 	// found leaves it to the gate at hand whether that counts.
 	found := func(state passState, why string) judgement {
 		gate := unstructured.Unstructured{Object: s.content}

@@ -3,6 +3,7 @@ package evaluator
 import (
 	"slices"
 
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -44,7 +45,7 @@ func (e *evaluation) weighPasses(j judgement) judgement {
 			e.passes.seen = append(e.passes.seen, p.key)
 		default:
 			e.passes.withdrawn = e.passes.withdrawn || p.state == passWithdrawn
-			j = judged(truth.False, p.why).and(j)
+			j = judged(truth.False, v1alpha1.BlockerNotPassed, p.why).and(j)
 		}
 	}
 	return j
@@ -55,11 +56,11 @@ func (e *evaluation) rememberPasses() {
 	seen := e.passes.seen
 	for i := range e.targets {
 		if e.targets[i].asksPassed && (e.in.Selections[i].Problem != nil || e.verdict.Unfinished) {
-			seen = append(seen, e.verdict.SeenPasses...)
+			seen = append(seen, e.verdict.Status.SeenPasses...)
 			break
 		}
 	}
 	slices.Sort(seen)
 	seen = slices.Compact(seen)
-	e.verdict.SeenPasses = seen[:min(len(seen), maxSeenPasses)]
+	e.verdict.Status.SeenPasses = seen[:min(len(seen), maxSeenPasses)]
 }

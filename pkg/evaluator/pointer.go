@@ -51,9 +51,9 @@ func (p *pointer) judge(s *subject) judgement {
 	}
 	why := value.Clip(p.pointer.String(), 200) + " is not " + value.Quote(p.want.Text)
 	if err != nil || found == nil {
-		return judged(truth.False, why+": it is absent")
+		return judged(truth.False, v1alpha1.BlockerCondition, why+": it is absent")
 	}
-	return judged(truth.False, why+": found "+s.describe(found))
+	return judged(truth.False, v1alpha1.BlockerCondition, why+": found "+s.describe(found))
 }
 
 // describe shows a found value, unless it is private.

@@ -28,8 +28,14 @@ const (
 
 // Pacing is a spec's timing, with its defaults.
 type Pacing struct {
+	// Path is where the spec has these fields: spec, or spec.rules for a class.
+	Path          string
 	Count         int32
 	Delay, Period time.Duration
+	// Soak and Deadline are zero unless the spec has them.
+	Soak, Deadline time.Duration
+	// Periodic means that a later evaluation may differ although no event has come, as if the rules read the gate's own status.
+	Periodic bool
 }
 
 // Program is a compiled spec. It never changes, and serves any gate that has that spec, but see For.
@@ -43,9 +49,10 @@ type Program struct {
 
 // extras are the parts that most programs lack. A copy of a program takes a copy of them before it changes any.
 type extras struct {
-	// err closes the gate with the reason, which is InvalidSpec if it is empty.
-	err    error
-	reason string
+	// err closes the gate. Its blocker has the reason, which is InvalidSpec if it is empty, and the culprit as its object.
+	err     error
+	reason  v1alpha1.BlockerReason
+	culprit *v1alpha1.ObjectRef
 	// awaiting is the spec of a gate that has yet to be given its class.
 	awaiting *v1alpha1.GateSpec
 	// params are a gate's with the defaults of its class, as JSON.
@@ -64,12 +71,12 @@ type rules struct {
 	pacing Pacing
 	// root is the path of the rules.
 	root *field.Path
-	// rollback, soak and deadline are zero unless the spec has them.
-	rollback, soak, deadline time.Duration
-	queries                  []condition.Query
-	targets                  []target
-	anyOne                   bool // operator Or
-	invert                   bool
+	// rollback is zero unless the spec allows one.
+	rollback time.Duration
+	queries  []condition.Query
+	targets  []target
+	anyOne   bool // operator Or
+	invert   bool
 
 	clause   condition.Clause
 	failWhen condition.List
@@ -77,8 +84,6 @@ type rules struct {
 	outputs  []output
 	windows  []window.Window
 	uniques  []uniqueness
-	// periodic means that the rules read something that no event reports, such as the gate's own status.
-	periodic bool
 	// private means that the gate's own rules read a Secret, so that their messages must show no value.
 	private bool
 	// namesGate means that they reach the gate as "gate" too.
@@ -133,9 +138,6 @@ func (p *Program) Warnings() []string {
 
 // Pacing is the spec's timing.
 func (p *Program) Pacing() Pacing { return p.pacing }
-
-// Soak is the spec's consolidation.for, or zero.
-func (p *Program) Soak() time.Duration { return p.soak }
 
 // HasCalls reports whether a verdict can ask for a call.
 func (p *Program) HasCalls() bool { return len(p.calls) > 0 }
@@ -195,7 +197,7 @@ func (c *compilation) compile(at *field.Path) (err error) {
 	rules.AnySeries, rules.Approval = true, nil
 	p.failWhen, err = rules.List(spec.FailWhen, at.Child("failWhen"))
 	c.checkTargets(at.Child("targets"))
-	if p.deadline > 0 && p.deadline <= p.soak {
+	if p.pacing.Deadline > 0 && p.pacing.Deadline <= p.pacing.Soak {
 		c.warn("%s: is no longer than consolidation.for, so the gate always fails before it can open", at.Child("deadline"))
 	}
 	p.size = c.size()
@@ -208,10 +210,9 @@ func (p *Program) compilePacing(spec *v1alpha1.GateSpec, at *field.Path) error {
 	}
 	delay, delayErr := duration(spec.Consolidation.Delay, defaultDelay, at.Child("consolidation", "delay"))
 	period, periodErr := duration(spec.EvaluationPeriod, defaultPeriod, at.Child("evaluationPeriod"))
-	p.pacing = Pacing{max(spec.Consolidation.Count, 1), max(delay, minInterval), max(period, minInterval)}
 	soak, soakErr := duration(spec.Consolidation.For, 0, at.Child("consolidation", "for"))
 	deadline, deadlineErr := duration(spec.Deadline, 0, at.Child("deadline"))
-	p.soak, p.deadline = soak, deadline
+	p.pacing = Pacing{Path: at.String(), Count: max(spec.Consolidation.Count, 1), Delay: max(delay, minInterval), Period: max(period, minInterval), Soak: soak, Deadline: deadline}
 	return cmp.Or(delayErr, periodErr, soakErr, deadlineErr)
 }
 

@@ -118,7 +118,8 @@ func TestAMemoNeverChangesTheVerdict(t *testing.T) {
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Fatalf("verdict (-afresh +remembered):\n%s", diff)
 			}
-			previous.SpecHash, previous.TargetConditions, previous.Outputs = want.SpecHash, want.Targets, want.Outputs
+			want.Apply()
+			previous.SpecHash, previous.TargetConditions, previous.Outputs = want.Status.SpecHash, want.Status.TargetConditions, want.Status.Outputs
 			evaluations++
 			if judged := memo.Judged() - before; judged > 0 && judged < len(objects) {
 				recalls++

@@ -52,37 +52,42 @@ func (e *evaluation) recallQueries(last []v1alpha1.QueryStatus) {
 		if at := slices.IndexFunc(last, func(s v1alpha1.QueryStatus) bool { return s.Path == q.Path }); at >= 0 {
 			status = last[at]
 		}
-		e.verdict.Queries = append(e.verdict.Queries, status)
+		e.verdict.Status.Queries = append(e.verdict.Status.Queries, status)
 	}
 }
 
 func (e *evaluation) ask(id int, text string) ([]Sample, error) {
-	q, status := e.queries[id], &e.verdict.Queries[id]
+	q, status := e.queries[id], &e.verdict.Status.Queries[id]
 	query := Query{Path: q.Path, Source: q.Source, Text: text, Interval: q.Interval, JudgesEmpty: q.JudgesEmpty}
 	answer := Answer{Problem: &Problem{Message: "no source has been asked"}}
 	if e.in.Answer != nil {
 		answer = e.in.Answer(query)
 	}
-	wasStale, held := status.Stale, answer.Problem != nil && answer.Problem.Hold != NotHeld
+	problem := answer.Problem
+	wasStale, held := status.Stale, problem != nil && problem.Hold != NotHeld
 	// As with a target, one that has gone stale stays so, and is no longer a hold.
 	status.Stale = held && (wasStale || e.in.Stale)
-	switch {
-	case answer.Problem == nil:
+	if problem == nil {
 		return answer.Samples, nil
-	case status.Stale && wasStale:
-		return nil, value.Unknown{Why: status.Problem}
-	case status.Stale:
-		return nil, value.Unknown{Why: holdExpired + answer.Problem.Message}
+	} else if problem.OfSource {
+		e.faultySources = merged(e.faultySources, map[string]string{q.Path: q.Source})
 	}
-	result, _, message := e.noteProblem(answer.Problem)
+	switch {
+	case status.Stale && wasStale:
+		return nil, value.Unknown{Why: status.Problem, Reason: v1alpha1.BlockerUnreachable}
+	case status.Stale:
+		return nil, e.noteProblem(problem.expired())
+	}
+	unknown := e.noteProblem(problem)
+	unknown.Why = value.Line(unknown.Why, maxMeasurement)
 	// For an open gate a held query keeps its last result, so only one that was True keeps the gate open.
-	pending := result == truth.Pending && (!e.open || status.Result == truth.True.String())
-	return nil, value.Unknown{Why: value.Line(message, maxMeasurement), Pending: pending}
+	unknown.Pending = unknown.Pending && (!e.open || status.Result == truth.True.String())
+	return nil, unknown
 }
 
 // measured keeps the last value beside a problem.
 func (e *evaluation) measured(id int, result truth.Value, found string) {
-	status := &e.verdict.Queries[id]
+	status := &e.verdict.Status.Queries[id]
 	status.Problem = ""
 	if result != truth.Pending || !e.open {
 		status.Result = result.String()

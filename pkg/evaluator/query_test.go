@@ -55,7 +55,7 @@ func TestQueries(t *testing.T) {
 		v := evaluate(`params: {least: 5}, when: `+condition, answering(c.values...))
 		failing := evaluate(`params: {least: 5}, when: [`+alwaysHolds+`], failWhen: `+condition, answering(c.values...))
 		name := fmt.Sprint(c.comparison, " of ", c.values)
-		fixture.Equal(t, name, []string{v.Result.String(), v.Queries[0].Result, failing.Queries[0].Result}, []string{c.when, c.when, c.failWhen})
+		fixture.Equal(t, name, []string{v.Result.String(), v.Status.Queries[0].Result, failing.Status.Queries[0].Result}, []string{c.when, c.when, c.failWhen})
 		expect(t, name, v, c.message)
 	}
 }
@@ -69,8 +69,8 @@ func TestAQueryIsRenderedWithItsDefaults(t *testing.T) {
 		{Path: "spec.or[0]", Source: "default", Text: `a{v=~"v1\\.2\\+a"}`, Interval: 30 * time.Second},
 		{Path: "spec.or[1]", Source: "mimir", Text: "b", Interval: time.Minute, JudgesEmpty: true},
 	})
-	if !strings.Contains(v.Queries[2].Problem, "outside a string") {
-		t.Errorf("the third query: %+v", v.Queries[2])
+	if !strings.Contains(v.Status.Queries[2].Problem, "outside a string") {
+		t.Errorf("the third query: %+v", v.Status.Queries[2])
 	}
 }
 
@@ -82,7 +82,7 @@ func TestAQueryOnASecretStaysOutOfStatus(t *testing.T) {
 	const spec = `targets: [{name: S, selector: {apiVersion: v1, kind: Secret, name: s}}], when: [{promql: {query: 'a{b="{{ .targets.S.object.data.k }}"}'}, max: 0}]`
 	for _, answer := range []Answer{{Samples: []Sample{{Series: `{b="canary"}`, Value: 1}}}, {Problem: &Problem{Message: "cannot parse canary"}}} {
 		v := evaluate(spec, Input{Selections: []Selection{pods(`data: {k: canary}`)}, Answer: func(Query) Answer { return answer }})
-		if said := fmt.Sprint(v.Message, v.Queries); strings.Contains(said, "canary") || !strings.Contains(said, "private") {
+		if said := fmt.Sprint(v.Message, v.Status.Queries); strings.Contains(said, "canary") || !strings.Contains(said, "may be secret") {
 			t.Errorf("status says: %s", said)
 		}
 	}

@@ -66,26 +66,8 @@ type Selection struct {
 	// Census may stand in for the objects of a Read with a Field.
 	Census  *Census
 	Problem *Problem
+	// Namespace is where the objects were looked for, if that is known and is a single one.
+	Namespace string
 	// Anonymous keeps found values out of messages, and names that the spec does not give.
 	Anonymous bool
-}
-
-// Hold says why evidence is missing for now.
-type Hold uint8
-
-// The holds, from the mildest.
-const (
-	NotHeld Hold = iota
-	// Loading is the ordinary wait for a first list.
-	Loading
-	// Failing means that requests for the evidence fail.
-	Failing
-)
-
-// Problem says why a Read has no evidence.
-type Problem struct {
-	// Reason is the target's reason in status. A hold needs none.
-	Reason  string
-	Message string
-	Hold    Hold
 }

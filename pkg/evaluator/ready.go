@@ -10,8 +10,8 @@ type ready struct{ rule *readiness.Rule }
 
 func (r ready) judge(s *subject) judgement {
 	result := r.rule.Judge(s.content, s.env.Private)
-	j := judged(result.Ready, result.Why)
-	if result.MerelyStale() || result.Rechecking != truth.False {
+	j := judged(result.Ready, result.Reason, result.Why)
+	if result.MerelyStale || result.Rechecking != truth.False {
 		j.soaking = truth.Pending
 	}
 	if result.Rechecking == truth.True {

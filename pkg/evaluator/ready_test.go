@@ -93,7 +93,7 @@ func TestAnAnonymousReadQuotesNothingOfTheObject(t *testing.T) {
 		for _, kind := range []string{"Pod", "Widget"} {
 			for _, validator := range []string{isReady, `{ready: {}}`} {
 				v := evaluateOn(strings.Replace(onPods(validator), "Pod", kind, 1), selection)
-				if text := v.Message + v.Targets[0].Message; strings.Contains(text, "canary") || v.Result == truth.True {
+				if text := v.Message + v.Status.TargetConditions[0].Message; strings.Contains(text, "canary") || v.Result == truth.True {
 					t.Errorf("%s on a %s with %s: %s", validator, kind, status, text)
 				}
 			}
@@ -131,8 +131,8 @@ func TestAGateWhoseStatusIsStaleOpensNothing(t *testing.T) {
 
 	spec := onOtherGate(isOpen) + `, outputs: [{name: v, value: "{{ .targets.A.object.spec.params.v }}"}, {name: met, value: "{{ .targets.A.met }}"}]`
 	v := evaluate(spec, Input{Previous: openAfter(evaluateOn(spec, current)), Selections: []Selection{stale}})
-	if v.Result != truth.True || len(v.Outputs) > 0 {
-		t.Errorf("an open gate must stay so, and record nothing: got %v with %v", v.Result, v.Outputs)
+	if v.Result != truth.True || len(v.Status.Outputs) > 0 {
+		t.Errorf("an open gate must stay so, and record nothing: got %v with %v", v.Result, v.Status.Outputs)
 	}
 	spec += `, when: [{field: targets.A.object.status.state, equals: Opened}]`
 	in := Input{Previous: openAfter(evaluateOn(spec, current)), Selections: []Selection{stale}}

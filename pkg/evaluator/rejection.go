@@ -48,7 +48,7 @@ func (p *Program) WithRejecters(specJSON string, stored []v1alpha1.ApprovalStatu
 // keepRejecters is for a program that cannot be used. Its status goes on saying who may reject.
 func (e *evaluation) keepRejecters() {
 	for _, a := range e.approvals {
-		e.verdict.Approvals = append(e.verdict.Approvals, v1alpha1.ApprovalStatus{Path: a.path, Users: a.Users, Groups: a.Groups})
+		e.verdict.Status.Approvals = append(e.verdict.Status.Approvals, v1alpha1.ApprovalStatus{Path: a.path, Users: a.Users, Groups: a.Groups})
 	}
 }
 
@@ -60,35 +60,35 @@ func (e *evaluation) findRejectedPassed() {
 	}
 	var forgotten []Decision
 	for _, revision := range slices.Compact(slices.Sorted(slices.Values(in.Contested))) {
-		isListed := slices.ContainsFunc(before.PassedRevisions, func(r v1alpha1.PassedRevision) bool { return r.Revision == revision })
+		isListed := v1alpha1.IndexOfRevision(before.PassedRevisions, revision) >= 0
 		if !isListed && !before.MayHaveForgotten() {
 			continue
 		}
-		switch standing := e.rejectionsOf(revision); {
-		case len(standing) == 0:
+		switch inForce := e.rejectionsOf(revision); {
+		case len(inForce) == 0:
 		case isListed:
-			e.verdict.Rejected = append(e.verdict.Rejected, revision)
+			e.verdict.Revisions.Rejected = append(e.verdict.Revisions.Rejected, revision)
 		default:
-			forgotten = append(forgotten, standing[len(standing)-1]) // a later gate may remember that it has passed
+			forgotten = append(forgotten, inForce[len(inForce)-1]) // a later gate may remember that it has passed
 		}
 	}
 	slices.SortStableFunc(forgotten, func(a, b Decision) int { return b.Created.Compare(a.Created) })
 	for _, d := range forgotten[:min(len(forgotten), maxForgottenRejections)] {
-		e.verdict.Rejected = append(e.verdict.Rejected, string(d.Revision))
+		e.verdict.Revisions.Rejected = append(e.verdict.Revisions.Rejected, string(d.Revision))
 	}
 }
 
-func (e *evaluation) rejectionsOf(revision string) (standing []Decision) {
+func (e *evaluation) rejectionsOf(revision string) (inForce []Decision) {
 	decisions := e.decisions(revision)
 	for i := range e.approvals {
-		standing = append(standing, e.approvals[i].rejections(decisions, e.in.Approvals.Policy)...)
+		inForce = append(inForce, e.approvals[i].rejections(decisions, e.in.Approvals.Policy)...)
 	}
-	return standing
+	return inForce
 }
 
 // rejections returns, oldest first, the last one of each eligible person who has not approved since. It goes by the
 // very name, since several people may share a role.
-func (a *approval) rejections(decisions []Decision, policy Policy) (standing []Decision) {
+func (a *approval) rejections(decisions []Decision, policy Policy) (inForce []Decision) {
 	decided := map[string]bool{}
 	for _, d := range slices.Backward(decisions) {
 		if decided[d.By.Username] || !a.Has(d.By) || d.Decision == v1alpha1.Approved && !policy.checked(d.Created) {
@@ -96,16 +96,18 @@ func (a *approval) rejections(decisions []Decision, policy Policy) (standing []D
 		}
 		decided[d.By.Username] = true
 		if d.Decision != v1alpha1.Approved {
-			standing = append(standing, d)
+			inForce = append(inForce, d)
 		}
 	}
-	slices.Reverse(standing)
-	return standing
+	slices.Reverse(inForce)
+	return inForce
 }
 
-func (e *evaluation) isRejected() bool { return e.rejection != "" }
-
+// reject blames the first condition that has a rejection.
 func (e *evaluation) reject(names []string, comment string) {
-	e.rejection = strings.TrimSuffix("rejected by "+listNames(names)+": "+value.Line(comment, 200), ": ")
-	e.verdict.By, e.verdict.Rejected = names, append(e.verdict.Rejected, e.revision)
+	v := &e.verdict
+	at := slices.IndexFunc(v.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return len(a.RejectedBy) > 0 })
+	message := strings.TrimSuffix("rejected by "+listNames(names)+": "+value.Line(comment, 200), ": ")
+	e.rejection = new(blockerAt(v.Status.Approvals[at].Path, v1alpha1.BlockerRejected, message))
+	v.By, v.Revisions.Rejected = names, append(v.Revisions.Rejected, e.revision)
 }

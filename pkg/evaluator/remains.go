@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -61,7 +62,7 @@ func (s *subject) asPod(j judgement) judgement {
 		j.rank = 1
 		if disrupted || phase == "Succeeded" {
 			// Its controller will not give up, so it has not failed.
-			j = judged(truth.False, "was evicted or shut down, and has not been replaced yet")
+			j = judged(truth.False, v1alpha1.BlockerNotReady, "was evicted or shut down, and has not been replaced yet")
 			j.remains = true
 		}
 	default:

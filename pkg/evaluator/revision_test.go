@@ -60,7 +60,7 @@ func TestPassed(t *testing.T) {
 		v := evaluateOn(`revision: `+c.revision+`, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}, validators: [`+c.validator+`]}]`,
 			Selection{Objects: []*object.Object{staging}})
 		expect(t, name, v, c.want)
-		fixture.Equal(t, name+": failed", v.Failed, strings.HasPrefix(c.want, "False Failed"))
+		fixture.Equal(t, name+": failed", v.Revisions.Failed, strings.HasPrefix(c.want, "False Failed"))
 	}
 }
 
@@ -115,7 +115,7 @@ func TestGateLeadsToTheGateEverywhere(t *testing.T) {
 	v := evaluateOn(`revision: v1, outputs: [{name: a, value: "{{ .gate.spec.revision }}"}], when: [{field: gate.status.outputs.a, equals: "{{ .spec.revision }}"}, {field: gate.metadata.name, equals: release}]`)
 	expect(t, "named", v, "True")
 	v = evaluateOn(`outputs: [{name: a, value: '{{ hasKey . "gate" }}'}], when: [{field: metadata.name, exists: true}]`)
-	fixture.Equal(t, "the data of a spec that does not name it", v.Outputs["a"], "false")
+	fixture.Equal(t, "the data of a spec that does not name it", v.Status.Outputs["a"], "false")
 }
 
 func TestAges(t *testing.T) {

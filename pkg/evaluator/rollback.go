@@ -14,12 +14,12 @@ import (
 // rollbackUntil is when the rollback that is under way, or that starts now, ends. Without one it is zero.
 func (e *evaluation) rollbackUntil() time.Time {
 	before := &e.in.Previous
-	at := slices.IndexFunc(before.PassedRevisions, func(r v1alpha1.PassedRevision) bool { return r.Revision == e.revision })
+	at := v1alpha1.IndexOfRevision(before.PassedRevisions, e.revision)
 	// The first in the list is not the newest if that has failed, which is just when people roll back.
 	newer := func(r v1alpha1.PassedRevision) bool { return r.Time.Get().After(before.PassedRevisions[0].Time.Get()) }
 	switch {
-	case e.rollback == 0 || at < 0 || e.isRejected() || before.PassedRevisions[at].AllRevisions:
-	case e.passes.withdrawn || slices.Contains(e.verdict.WithdrawnEarlier, e.revision):
+	case e.rollback == 0 || at < 0 || e.rejection != nil || before.PassedRevisions[at].AllRevisions:
+	case e.passes.withdrawn || slices.Contains(e.verdict.Revisions.WithdrawnEarlier, e.revision):
 	case e.className != "" && before.PassedRevisions[at].ClassName != e.className: // or a team could bring its own past into the class
 	case before.Revision == e.revision:
 		return e.rollbackUnderWay()
@@ -36,30 +36,28 @@ func (e *evaluation) rollbackUnderWay() time.Time {
 	return time.Time{}
 }
 
-// RollsBack reports whether a status is that of a gate which is open for a rollback to a revision.
-func RollsBack(s *v1alpha1.GateStatus, revision string) bool {
+// rollsBack reports whether a status is that of a gate which is open for a rollback to a revision.
+func rollsBack(s *v1alpha1.GateStatus, revision string) bool {
 	return s.State == v1alpha1.Opened && s.Revision == revision && reasonOf(s) == v1alpha1.ReasonRollback
 }
 
 func (e *evaluation) applyRollback() {
-	v := &e.verdict
-	if v.RollbackUntil.IsZero() || e.unusable() != nil {
+	until := e.verdict.Status.RollbackUntil.Get()
+	if until.IsZero() || e.unusable() != nil {
 		return
 	}
-	// A rejection, a withdrawal or a class edit that is out of sight could forbid it. One under way is held, as any open gate.
-	sight := e.unseen.result
+	// A rejection, a withdrawal or a class edit that cannot be read could forbid it. One under way is held, as any open gate.
+	evidence := e.required.result
 	for i := range e.targets {
 		if problem := e.in.Selections[i].Problem; problem != nil && e.targets[i].asksPassed {
-			result, _, _ := e.noteProblem(problem)
-			sight = sight.And(result)
+			evidence = evidence.And(resultOf(e.noteProblem(problem)))
 		}
 	}
-	if sight < truth.Pending || sight == truth.Pending && !RollsBack(&e.in.Previous, e.revision) {
+	if evidence < truth.Pending || evidence == truth.Pending && !rollsBack(&e.in.Previous, e.revision) {
 		return
 	}
-	v.Override, v.Result, v.Stalled, v.By, v.Verified = v1alpha1.Opened, truth.True, false, nil, false
-	v.Reason, v.Message = v1alpha1.ReasonRollback, "open for a rollback to "+e.revision+" until "+v.RollbackUntil.UTC().Format(time.RFC3339)
-	e.expireBy(v.RollbackUntil)
+	e.verdict.impose(true, v1alpha1.ReasonRollback, "open for a rollback to "+e.revision+" until "+until.Format(time.RFC3339))
+	e.expireBy(until)
 }
 
 func withdrawnEarlier(s *v1alpha1.GateStatus) (revisions []string) {
@@ -75,7 +73,7 @@ func withdrawnEarlier(s *v1alpha1.GateStatus) (revisions []string) {
 // short, so the note lasts until it passes the revision again.
 func (e *evaluation) followWithdrawals() {
 	if len(e.in.Previous.PassedRevisions) == 0 || !slices.ContainsFunc(e.targets, func(t target) bool { return t.readsRevision }) {
-		e.verdict.WithdrawnEarlier = nil
+		e.verdict.Revisions.WithdrawnEarlier = nil
 		return
 	}
 	withdrawn, passed := map[string]bool{}, map[string]bool{}
@@ -92,17 +90,17 @@ func (e *evaluation) followWithdrawals() {
 				for _, entry := range status.Get("passedRevisions").ForEach {
 					if entry.Get("withdrawnEarlier").Bool() {
 						withdrawn[strings.Clone(entry.Get("revision").Str)] = true
-					} else if at := slices.Index(e.verdict.WithdrawnEarlier, entry.Get("revision").Str); at >= 0 && !entry.Get("overridden").Bool() {
-						passed[e.verdict.WithdrawnEarlier[at]] = true
+					} else if at := slices.Index(e.verdict.Revisions.WithdrawnEarlier, entry.Get("revision").Str); at >= 0 && !entry.Get("overridden").Bool() {
+						passed[e.verdict.Revisions.WithdrawnEarlier[at]] = true
 					}
 				}
 			})
 		}
 	}
-	e.verdict.WithdrawnEarlier = nil
+	e.verdict.Revisions.WithdrawnEarlier = nil
 	for _, r := range e.in.Previous.PassedRevisions {
 		if withdrawn[r.Revision] || r.WithdrawnEarlier && !passed[r.Revision] {
-			e.verdict.WithdrawnEarlier = append(e.verdict.WithdrawnEarlier, r.Revision)
+			e.verdict.Revisions.WithdrawnEarlier = append(e.verdict.Revisions.WithdrawnEarlier, r.Revision)
 		}
 	}
 }

@@ -19,7 +19,6 @@ const maxRulesCost = 2_000_000
 // judgeRules runs what follows the targets: calls, outputs, when and or, and failWhen.
 func (e *evaluation) judgeRules() finding {
 	if e.clause.Empty() && len(e.calls)+len(e.outputs)+len(e.failWhen) == 0 {
-		e.verdict.Outputs = nil
 		return finding{result: truth.True}
 	}
 	env := e.gateEnv()
@@ -29,34 +28,32 @@ func (e *evaluation) judgeRules() finding {
 	}()
 	calls := e.followCalls(env)
 	if calls.failed {
-		e.callFailed, e.verdict.Outputs = true, e.keptOutputs()
+		e.callFailed = true
 		calls.failures = e.checkFailWhen(env)
 		return calls.finding
 	}
-	e.writeOutputs(env)
-	// An output must not record a call that has not happened.
-	if calls.result != truth.True || e.in.Provisional {
-		e.verdict.Outputs = e.keptOutputs()
-	}
-	if kept := e.keptOutputs(); e.unsettled && !maps.Equal(kept, e.verdict.Outputs) {
+	switch outputs := e.newOutputs(env); {
+	case calls.result != truth.True: // an output must not record a call that has not happened
+	case e.unsettled && len(outputs) > 0:
 		// New ones would start the judging afresh, each time. Nor may the gate open without them.
-		e.verdict.Outputs, calls.finding = kept, calls.and(finding{result: truth.Pending, blockers: []string{unfinished}})
+		calls.finding = calls.and(blocked(truth.Pending, wholeGate(unfinished.Reason, unfinished.Why)))
+	default:
+		e.verdict.Effects.Outputs = outputs
 	}
-
 	env.Trace = func(o condition.Outcome) {
-		e.explain(o.Path, o.Result, o.Detail)
+		e.explain(o.Path, o.Result, o.Detail())
 		if len(e.windows) > 0 && calls.result == truth.True {
 			e.outcomes = append(e.outcomes, o)
 		}
 	}
 	result, blockers := e.clause.Check(env)
 	f := finding{result: result}
-	e.verdict.OtherRevision = e.verdict.OtherRevision || condition.ShowOtherRevision(blockers)
-	for _, blocker := range blockers {
-		f.blockers = append(f.blockers, blocker.String())
+	e.verdict.Revisions.Other = e.verdict.Revisions.Other || condition.ShowOtherRevision(blockers)
+	for _, outcome := range blockers {
+		f.blockers = append(f.blockers, e.conditionBlocker(outcome))
 	}
 	if results, called := env.Data["external"].(map[string]any); called {
-		maps.Copy(results, calls.excused) // failWhen sees through a grace period
+		maps.Copy(results, calls.tolerated) // failWhen sees through a grace period
 	}
 	f.failures = e.checkFailWhen(env)
 	return calls.and(f)
@@ -91,7 +88,7 @@ func (e *evaluation) gate() map[string]any {
 	if spec, ok := data["spec"].(map[string]any); ok && e.params != "" {
 		spec["params"] = decodeParams(e.params)
 	}
-	data["status"], e.gateData = e.statusData(asData(e.keptOutputs())), data
+	data["status"], e.gateData = e.statusData(asData(e.verdict.Status.Outputs)), data
 	return data
 }
 
@@ -114,33 +111,4 @@ func (e *evaluation) gateEnv() *condition.Env {
 		Duplicate: func(census int, text string) (string, error) { return e.duplicate(census, text, nil) },
 		Ask:       e.ask, Measured: e.measured, Approved: e.approved,
 	}
-}
-
-// data is targets.<Name>.
-func (r *targetResult) data(t *target, shared *Shared) any {
-	name := t.name
-	if !r.result.Known() {
-		return value.Unknown{Why: "target " + name + " is Unknown", Pending: r.result == truth.Pending || r.excused}
-	}
-	data := map[string]any{"met": r.result == truth.True, "found": int64(r.found), "valid": int64(r.valid)}
-	if r.outdated != nil && r.condition.Reason != v1alpha1.ReasonLatched {
-		return *r.outdated
-	}
-	if unread := cmp.Or(r.unread, r.outdated); unread != nil {
-		data["found"], data["valid"], data["object"] = *unread, *unread, *unread
-		return data
-	}
-	if r.certainty != truth.True {
-		data["valid"] = value.Unknown{Why: "some objects of target " + name + " are Unknown", Pending: r.certainty == truth.Pending}
-	}
-	if t.gates && r.certainty != truth.True {
-		data["object"] = data["valid"] // a gate that is closed by an error is no evidence
-	} else if r.object != nil {
-		if d := shared.decode(r.object); d.err == nil {
-			data["object"] = d.content
-		} else {
-			data["object"] = value.Unknown{Why: "the object of target " + name + " cannot be decoded"}
-		}
-	}
-	return data
 }

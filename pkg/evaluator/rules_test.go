@@ -98,7 +98,7 @@ func TestOutputs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := evaluate("outputs: ["+c.outputs+"], when: [{field: status.outputs.a, equals: new}]", Input{Previous: v1alpha1.GateStatus{Outputs: c.before}})
 			wantOutcome(t, v, c.isNew)
-			if diff := cmp.Diff(c.after, v.Outputs, cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(c.after, v.Status.Outputs, cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("outputs (-want +got):\n%s", diff)
 			}
 		})
@@ -107,12 +107,12 @@ func TestOutputs(t *testing.T) {
 
 func TestLatch(t *testing.T) {
 	const spec = `params: {v: 1}, targets: [{latch: true, selector: {apiVersion: v1, kind: Pod}, validators: [` + isReady + `]}]`
-	if v := evaluateOn(spec, pods(down)); len(v.Latched) > 0 {
-		t.Errorf("latched before it was met: %v", v.Latched)
+	if v := evaluateOn(spec, pods(down)); len(v.Status.LatchedTargets) > 0 {
+		t.Errorf("latched before it was met: %v", v.Status.LatchedTargets)
 	}
 	met := evaluateOn(spec, pods(up))
 	previous := openAfter(met)
-	previous.LatchedTargets = met.Latched
+	previous.LatchedTargets = met.Status.LatchedTargets
 	for name, c := range map[string]struct {
 		spec      string
 		selection Selection
@@ -134,11 +134,11 @@ func TestLatch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := evaluateOnAll(c.spec, Input{Previous: previous}, c.selection)
 			wantOutcome(t, v, c.want)
-			if got := len(v.Latched) > 0; got != c.latched {
+			if got := len(v.Status.LatchedTargets) > 0; got != c.latched {
 				t.Errorf("latched is %v, want %v", got, c.latched)
 			}
-			if c.want == "true" && v.Targets[0].Reason != v1alpha1.ReasonLatched {
-				t.Errorf("the target's reason is %s", v.Targets[0].Reason)
+			if c.want == "true" && v.Status.TargetConditions[0].Reason != v1alpha1.ReasonLatched {
+				t.Errorf("the target's reason is %s", v.Status.TargetConditions[0].Reason)
 			}
 		})
 	}
@@ -161,13 +161,13 @@ func TestOverride(t *testing.T) {
 			spec := "when: [" + c.condition + "]"
 			v := evaluateOn(spec + ", override: {reason: hotfix, " + c.override + "}")
 			wantOutcome(t, v, c.want)
-			if (v.Override != "") != c.inForce || (v.Reason == v1alpha1.ReasonOverridden) != c.inForce {
-				t.Errorf("got override %v and reason %s, want in force: %v", v.Override, v.Reason, c.inForce)
+			if v.Imposed() != c.inForce || (v.Reason == v1alpha1.ReasonOverridden) != c.inForce {
+				t.Errorf("got override %v and reason %s, want in force: %v", v.Imposed(), v.Reason, c.inForce)
 			}
 			if c.inForce {
 				wantWords(t, v.Message, "hotfix")
-				if v.Stalled || v.SpecHash != compile(spec).Hash() {
-					t.Errorf("stalled is %v and the hash is %s, want false and %s", v.Stalled, v.SpecHash, compile(spec).Hash())
+				if v.Stalled || v.Status.SpecHash != compile(spec).Hash() {
+					t.Errorf("stalled is %v and the hash is %s, want false and %s", v.Stalled, v.Status.SpecHash, compile(spec).Hash())
 				}
 			}
 		})
@@ -240,8 +240,8 @@ func TestReady(t *testing.T) {
 			}
 			v := evaluateOn("targets: [{selector: {apiVersion: "+content["apiVersion"].(string)+", kind: "+content["kind"].(string)+"}, validators: [{ready: {}}]}]", selection)
 			wantOutcome(t, v, c.want)
-			if v.Stalled != c.failed || (v.Targets[0].Reason == v1alpha1.ReasonFailed) != c.failed {
-				t.Errorf("stalled is %v with target reason %s, want %v", v.Stalled, v.Targets[0].Reason, c.failed)
+			if v.Stalled != c.failed || (v.Status.TargetConditions[0].Reason == v1alpha1.ReasonFailed) != c.failed {
+				t.Errorf("stalled is %v with target reason %s, want %v", v.Stalled, v.Status.TargetConditions[0].Reason, c.failed)
 			}
 		})
 	}

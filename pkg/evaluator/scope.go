@@ -36,7 +36,8 @@ type compilation struct {
 }
 
 func (c *compilation) compiler(scope condition.Scope) condition.Compiler {
-	return condition.Compiler{Scope: scope, Budget: &c.budget, Written: c.written}
+	_, atGate := scope.(gateScope)
+	return condition.Compiler{Scope: scope, Budget: &c.budget, Written: c.written, AtGate: atGate}
 }
 
 func (c *compilation) decodedParams() map[string]any {
@@ -83,7 +84,7 @@ func (s gateScope) Use(ref template.Ref) (bool, error) {
 
 // useGate notes a read of the gate object itself.
 func (c *compilation) useGate(ref template.Ref) (bool, error) {
-	c.periodic = c.periodic || ref.Path.Touches("status")
+	c.pacing.Periodic = c.pacing.Periodic || ref.Path.Touches("status")
 	c.readsRevision = c.readsRevision || ref.Path.Touches("spec", "revision")
 	c.noteLabels(ref.Path)
 	// A call's spec may have a token, and the root has the responses too.

@@ -72,9 +72,15 @@ func (c *compilation) checkCELCost(at *field.Path) error {
 }
 
 // Refuse returns the program for a spec that there is no room for. Its verdict is Unknown, with the reason
-// OverBudget and this message. Of the spec it reads only the revision and the override.
-func Refuse(specJSON []byte, message string) *Program {
+// OverBudget and this message. Of the spec it reads only the revision and the override. The namespace is empty
+// unless it is the namespace's budget that is used up.
+func Refuse(specJSON []byte, message, namespace string) *Program {
 	own, _ := readHeader(specJSON) // what is invalid is none
 	own.hash = hash("refused")
-	return &Program{header: own, rules: noRules, extras: &extras{err: errors.New(message), reason: v1alpha1.ReasonOverBudget}}
+	p := own.invalid(errors.New(message))
+	p.reason = v1alpha1.BlockerOverBudget
+	if namespace != "" {
+		p.culprit = &v1alpha1.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: namespace}
+	}
+	return p
 }

@@ -1,12 +1,14 @@
 package evaluator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
 	"gate.sh/controller/pkg/truth"
 )
@@ -62,6 +64,8 @@ func (q quorum) waitsOnlyForStale(t *tally) bool {
 type tally struct {
 	found, unknown, pending int
 	valid, notValid, failed sample
+	// against is the first object that is not valid. undecided is the first that is Unknown or Pending, errors before others.
+	against, undecided objectCause
 	// stale counts those of the unknown objects that are so only for a stale status.
 	stale int
 	// rechecked counts the objects that are not valid only because they are being reconciled.
@@ -78,12 +82,23 @@ type tally struct {
 
 type sample struct {
 	total int
-	first []listed // sorted
+	first []objectCause // sorted
 }
 
-type listed struct {
-	object *object.Object
+// objectCause says why a target, or one of its objects, blocks.
+type objectCause struct {
+	reason v1alpha1.BlockerReason
 	why    string
+	// object is the first of count that block. It is nil if the cause is in none of them.
+	object *object.Object
+	count  int
+}
+
+// keepFirst takes the other cause if it is the graver one, or else if its object sorts first.
+func (c *objectCause) keepFirst(other objectCause) {
+	if c.object == nil || other.reason.IsError() && !c.reason.IsError() || other.reason.IsError() == c.reason.IsError() && object.Compare(other.object, c.object) < 0 {
+		*c = other
+	}
 }
 
 func (t *tally) add(o *object.Object, j judgement, open bool) {
@@ -114,6 +129,11 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 		}
 	}
 	t.notValid.add(o, j.why)
+	if cause := (objectCause{reason: j.reason, why: j.why, object: o}); result == truth.False {
+		t.against.keepFirst(cause)
+	} else {
+		t.undecided.keepFirst(cause)
+	}
 }
 
 func (s *sample) add(o *object.Object, why string) {
@@ -124,48 +144,63 @@ func (s *sample) add(o *object.Object, why string) {
 		}
 		s.first = s.first[:maxListed-1]
 	}
-	at, _ := slices.BinarySearchFunc(s.first, o, func(l listed, o *object.Object) int { return object.Compare(l.object, o) })
-	s.first = slices.Insert(s.first, at, listed{o, why})
+	at, _ := slices.BinarySearchFunc(s.first, o, func(l objectCause, o *object.Object) int { return object.Compare(l.object, o) })
+	s.first = slices.Insert(s.first, at, objectCause{why: why, object: o})
 }
 
-// describe returns a target's message, and a one-line summary of it.
-func (t *tally) describe(q quorum, read Read, anonymous, failed bool) (message, summary string) {
-	blocking, score := t.notValid, fmt.Sprintf("%d/%d valid object(s)", t.valid.total, q.needed(t.found))
-	if q.capped {
-		score += fmt.Sprintf(", at most %d allowed", q.most)
-		if t.valid.total > int(q.most) {
-			blocking = t.valid
-		}
+func (q quorum) exceeded(t *tally) bool { return q.capped && t.valid.total > int(q.most) }
+
+// cause is for a target that is False or Unknown.
+func (t *tally) cause(q quorum, read Read, result truth.Value) objectCause {
+	switch {
+	case t.failed.total > 0:
+		return t.failed.cause(cmp.Or(t.undecided.reason, v1alpha1.BlockerFailed))
+	case t.found == 0:
+		return objectCause{reason: v1alpha1.BlockerMissing, why: read.notFound()}
+	case q.exceeded(t):
+		return t.valid.cause(v1alpha1.BlockerTooMany)
+	case result == truth.Unknown:
+		return objectCause{t.undecided.reason, t.undecided.why, t.undecided.object, t.notValid.total}
+	case t.found < q.needed(t.found) || t.against.object == nil:
+		return objectCause{reason: v1alpha1.BlockerTooFew, why: t.score(q)}
 	}
+	return objectCause{t.against.reason, t.against.why, t.against.object, t.notValid.total}
+}
+
+func (s *sample) cause(reason v1alpha1.BlockerReason) objectCause {
+	return objectCause{reason, s.first[0].why, s.first[0].object, s.total}
+}
+
+// describe returns a target's message.
+func (t *tally) describe(q quorum, read Read, failed bool, name func(*object.Object) string) string {
+	if t.found == 0 && q.needed(0) > 0 {
+		return read.notFound()
+	}
+	blocking := t.notValid
 	if failed {
 		blocking = t.failed
+	} else if q.exceeded(t) {
+		blocking = t.valid
 	}
 	var lines []string
 	for _, l := range blocking.first {
-		name := strings.TrimPrefix(l.object.Key().String(), "/")
-		if anonymous && read.Name == "" {
-			name = read.Kind.Kind
-		}
-		lines = append(lines, value.Line("["+name+"] "+l.why, maxObjectLine))
+		lines = append(lines, value.Line("["+name(l.object)+"] "+l.why, maxObjectLine))
 	}
 	if more := blocking.total - len(blocking.first); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	switch {
-	case t.found == 0:
-		summary = read.notFound()
-		if q.needed(0) > 0 {
-			lines = append(lines, summary)
-		}
-	case len(lines) == 0:
-		summary = score
-	case t.found == 1:
-		summary = lines[0]
-	default:
-		summary = score + ", first " + lines[0]
+	return strings.Join(append(lines, t.score(q)), "\n")
+}
+
+func (t *tally) score(q quorum) string {
+	text := fmt.Sprintf("%d found, %d valid", t.found, t.valid.total)
+	if needed := q.needed(t.found); needed > 0 {
+		text += fmt.Sprintf(", %d needed", needed)
 	}
-	lines = append(lines, fmt.Sprintf("%d object(s) found", t.found), fmt.Sprintf("%d object(s) validated", t.valid.total), score)
-	return strings.Join(lines, "\n"), summary
+	if q.capped {
+		text += fmt.Sprintf(", at most %d allowed", q.most)
+	}
+	return text
 }
 
 // notFound names what a read has looked for in vain.

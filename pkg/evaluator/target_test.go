@@ -103,10 +103,10 @@ func TestAnOpenGateIsMorePatient(t *testing.T) {
 		"it takes a stale condition at face value": {Input{Previous: open, Selections: []Selection{pods(staleUp)}}, truth.True, "ConditionMet"},
 		"it keeps a held target's last result":     {Input{Previous: open, Selections: []Selection{loading}}, truth.True, "ConditionMet"},
 		"but not for ever":                         {Input{Previous: open, Selections: []Selection{loading}, Stale: true}, truth.Unknown, "Stale"},
-		"and not after an edit":                    {Input{Previous: edited, Selections: []Selection{pods(staleUp)}}, truth.Unknown, "EvaluationError"},
+		"and not after an edit":                    {Input{Previous: edited, Selections: []Selection{pods(staleUp)}}, truth.Unknown, "WaitingForEvidence"},
 	} {
-		if v := evaluate(spec, c.in); v.Result != c.want || v.Targets[0].Reason != c.reason {
-			t.Errorf("%s: got %d, %+v", name, v.Result, v.Targets)
+		if v := evaluate(spec, c.in); v.Result != c.want || v.Status.TargetConditions[0].Reason != c.reason {
+			t.Errorf("%s: got %d, %+v", name, v.Result, v.Status.TargetConditions)
 		}
 	}
 }
@@ -134,8 +134,8 @@ func TestAMessageListsTenObjectsInOrder(t *testing.T) {
 	for _, n := range strings.Fields("0 1 10 11 2 3 4 5 6 7") {
 		want = append(want, "[shop/p"+n+"] condition Ready is not True")
 	}
-	want = append(want, "and 2 more", "12 object(s) found", "0 object(s) validated", "0/12 valid object(s)")
-	if diff := cmp.Diff(want, strings.Split(evaluateOn(onPods(isReady), selection).Targets[0].Message, "\n")); diff != "" {
+	want = append(want, "and 2 more", "12 found, 0 valid, 12 needed")
+	if diff := cmp.Diff(want, strings.Split(evaluateOn(onPods(isReady), selection).Status.TargetConditions[0].Message, "\n")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -38,7 +38,9 @@ type subject struct {
 type judgement struct {
 	// soaking is as opening, but Pending for a status that is merely stale.
 	opening, soaking, staying truth.Value
-	why                       string
+	// reason and why are for a blocker.
+	reason v1alpha1.BlockerReason
+	why    string
 	// failure says why the object has failed, if it has.
 	failure string
 	// otherRevision means that the object does not match the gate's revision.
@@ -48,16 +50,22 @@ type judgement struct {
 	succession
 }
 
-var valid = judged(truth.True, "")
+var valid = judged(truth.True, "", "")
 
-func judged(result truth.Value, why string) judgement {
-	return judgement{opening: result, soaking: result, staying: result, why: why}
+func judged(result truth.Value, reason v1alpha1.BlockerReason, why string) judgement {
+	return judgement{opening: result, soaking: result, staying: result, reason: reason, why: why}
+}
+
+// markStale is for evidence about an older spec of the object, which only an open gate believes.
+func (j *judgement) markStale(what string) {
+	j.opening, j.soaking = truth.Unknown, j.soaking.And(truth.Pending)
+	j.reason, j.why = v1alpha1.BlockerWaiting, what+" "+readiness.Stale
 }
 
 // and keeps the explanation of the worse of the two.
 func (j judgement) and(other judgement) judgement {
-	if other.opening < j.opening {
-		j.why = other.why
+	if other.opening < j.opening || other.opening == j.opening && other.reason.IsError() && !j.reason.IsError() {
+		j.reason, j.why = other.reason, other.why
 	}
 	j.failure, j.passes = cmp.Or(j.failure, other.failure), append(slices.Clip(j.passes), other.passes...)
 	j.otherRevision = j.otherRevision || other.otherRevision
@@ -181,7 +189,7 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		}
 		t.readsGate, c.readsLabels = t.readsGate || rule.ReadsGate, c.readsLabels || rule.ReadsLabels
 		if rule.ReadsStatus {
-			t.readsStatus, c.periodic = true, true
+			t.readsStatus, c.pacing.Periodic = true, true
 		}
 		check := &celCheck{rule: rule, expression: v.CEL, private: rule.ReadsGate && len(c.spec.External) > 0}
 		for _, keys := range rule.GateFields {
@@ -200,7 +208,7 @@ func (t *target) takesAnyObject() bool { return len(t.checks)+len(t.failWhen) ==
 func (e *evaluation) judge(target int, o *object.Object, d *decoded, budget *value.Budget) (j judgement, lasts condition.Span) {
 	t, content := &e.targets[target], d.content
 	if d.err != nil {
-		return judged(truth.Unknown, "cannot be decoded"), lasts
+		return judged(truth.Unknown, v1alpha1.BlockerError, "cannot be decoded"), lasts
 	}
 	s := &subject{content: content, revision: e.revision, env: condition.Env{
 		Data: content, Now: e.in.Now, Budget: budget,
@@ -230,7 +238,7 @@ func (t *target) judge(s *subject) judgement {
 		j = j.and(c.judge(s))
 	}
 	if failed, outcomes := t.failWhen.Any(&s.env); failed == truth.True {
-		j.failure = cmp.Or(j.failure, "matches failWhen: "+outcomes[0].Detail)
+		j.failure = cmp.Or(j.failure, "matches failWhen: "+outcomes[0].Detail())
 	}
 	if t.skipsRemains {
 		return s.asPod(j)
@@ -245,9 +253,10 @@ func (g clauseCheck) judge(s *subject) judgement {
 	if result == truth.True {
 		return valid
 	}
+	first := condition.Gravest(result, blockers)
 	// The target is named beside the message, so the path need not.
-	_, path, _ := strings.Cut(blockers[0].Path, "].")
-	j := judged(result, path+": "+blockers[0].Detail)
+	_, first.Path, _ = strings.Cut(first.Path, "].")
+	j := judged(result, first.Reason, first.String())
 	j.otherRevision = condition.ShowOtherRevision(blockers)
 	return j
 }
@@ -263,9 +272,9 @@ type celCheck struct {
 func (c *celCheck) judge(s *subject) judgement {
 	switch isTrue, err := c.rule.IsTrue(map[string]any{"object": map[string]any(s.content), "gate": s.gate}, s.env.Budget); {
 	case err != nil:
-		return judged(truth.Unknown, "cel "+value.Quote(c.expression)+": "+value.Clip(condition.Censor(err, c.private || s.env.Private).Error(), 200))
+		return judged(truth.Unknown, celrule.Reason(err), "cel "+value.Quote(c.expression)+": "+value.Clip(condition.Censor(err, c.private || s.env.Private).Error(), 200))
 	case !isTrue:
-		j := judged(truth.False, "cel "+value.Quote(c.expression)+" is false")
+		j := judged(truth.False, v1alpha1.BlockerCondition, "cel "+value.Quote(c.expression)+" is false")
 		j.otherRevision = c.readsRevision
 		return j
 	}

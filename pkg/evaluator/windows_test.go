@@ -53,8 +53,8 @@ func TestWindowsAndTheirNextEdge(t *testing.T) {
 			for _, spec := range []string{"when: [{" + c.condition + "}]", whenOnPods(c.condition)} {
 				v := evaluateOnAll(spec, Input{Now: in2026(t, c.at)}, pods(up))
 				wantOutcome(t, v, c.want)
-				if want := in2026(t, c.edge); !v.NextEdge.Equal(want) {
-					t.Errorf("the next edge is %v, want %v", v.NextEdge, want)
+				if want := in2026(t, c.edge); !v.Status.NextWindowChange.Get().Equal(want) {
+					t.Errorf("the next edge is %v, want %v", v.Status.NextWindowChange.Get(), want)
 				}
 			}
 		})
@@ -70,7 +70,7 @@ func TestTheNextEdgeIsTheEarliestOfAllWindows(t *testing.T) {
 		"when: [" + late + "], outputs: [{name: a, value: b, when: [" + soon + "]}]",
 		"when: [" + late + "], " + onPods("{or: ["+soon+"]}"),
 	} {
-		if got := evaluateOnAll(spec, Input{}, pods(up)).NextEdge; !got.Equal(noon.Add(time.Hour)) {
+		if got := evaluateOnAll(spec, Input{}, pods(up)).Status.NextWindowChange.Get(); !got.Equal(noon.Add(time.Hour)) {
 			t.Errorf("%s: got %v, want 13:00", spec, got)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,7 +36,7 @@ func classify(stored, next v1alpha1.GateStatus) change {
 		return urgent
 	case same(&stored, &next):
 		return unchanged
-	case len(next.Queries) > 0 && same(withoutValues(&stored), withoutValues(&next)):
+	case !slices.Equal(stored.Queries, next.Queries) && same(withoutValues(&stored), withoutValues(&next)):
 		return drifting
 	case same(withoutMessages(&stored), withoutMessages(&next)):
 		return rewording
@@ -45,8 +44,10 @@ func classify(stored, next v1alpha1.GateStatus) change {
 	return amending
 }
 
+// withoutMessages leaves out the blockers too, so that they cause writes no sooner than the messages do.
 func withoutMessages(s *v1alpha1.GateStatus) *v1alpha1.GateStatus {
 	blank := *s
+	blank.Blockers = nil
 	blank.Conditions, blank.TargetConditions = slices.Clone(s.Conditions), slices.Clone(s.TargetConditions)
 	for _, conditions := range [][]metav1.Condition{blank.Conditions, blank.TargetConditions} {
 		for i := range conditions {
@@ -56,19 +57,17 @@ func withoutMessages(s *v1alpha1.GateStatus) *v1alpha1.GateStatus {
 	return &blank
 }
 
-// withoutValues blanks what the queries have measured, also where the messages quote it.
+// withoutValues blanks what the queries have measured, the messages of their blockers, and the gate's message, which is made of those.
 func withoutValues(s *v1alpha1.GateStatus) *v1alpha1.GateStatus {
 	s = s.DeepCopy()
-	var quotes []string
-	for i := range s.Queries {
-		quotes = append(quotes, "measured "+s.Queries[i].Value)
+	for i, q := range s.Queries {
 		s.Queries[i].Value = ""
-	}
-	slices.SortFunc(quotes, func(a, b string) int { return len(b) - len(a) }) // 0.15 before 0.1
-	for i := range s.Conditions {
-		for _, quote := range quotes {
-			s.Conditions[i].Message = strings.ReplaceAll(s.Conditions[i].Message, quote, "")
+		if at := slices.IndexFunc(s.Blockers, func(b v1alpha1.Blocker) bool { return b.Path == q.Path }); at >= 0 {
+			s.Blockers[at].Message = ""
 		}
+	}
+	for i := range s.Conditions {
+		s.Conditions[i].Message = ""
 	}
 	return s
 }

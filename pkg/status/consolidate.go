@@ -8,22 +8,23 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
-// advance decides the state, the count and the soak. It goes by the clock, so events cannot hurry it.
-func advance(previous v1alpha1.GateStatus, v *evaluator.Verdict, soak *soak, now time.Time, step *Step) v1alpha1.GateStatus {
-	opened := v1alpha1.GateStatus{State: v1alpha1.Opened, ConsecutiveValidEvaluations: v.Pacing.Count}
-	next := v1alpha1.GateStatus{State: v1alpha1.Closed}
+// advance returns the verdict's status with the state, the count and the soak. It goes by the clock, so events cannot hurry it.
+func advance(previous *v1alpha1.GateStatus, v *evaluator.Verdict, soak *soak, now time.Time, step *Step) v1alpha1.GateStatus {
+	opened, next := v.Status, v.Status
+	opened.State, opened.ConsecutiveValidEvaluations, next.State = v1alpha1.Opened, v.Pacing.Count, v1alpha1.Closed
 	switch {
-	case v.Override != "":
-		return v1alpha1.GateStatus{State: v.Override}
-	case v.SameRules && previous.State == v1alpha1.Opened && v.Result >= truth.Pending, v.StaysOpen && v.Result == truth.True:
+	case v.Imposed() && v.Result == truth.True:
+		next.State = v1alpha1.Opened
+		return next
+	case v.SameRules() && previous.State == v1alpha1.Opened && v.Result >= truth.Pending, v.Continuity == evaluator.StaysOpen && v.Result == truth.True:
 		return opened
 	case v.Result < truth.Pending, v.Result == truth.Pending && soak == nil && !waitsForCall(v):
 		return next
-	case v.SameRules && previous.LastCountedTime != nil:
+	case v.SameRules() && previous.LastCountedTime != nil:
 		next.ConsecutiveValidEvaluations, next.LastCountedTime = previous.ConsecutiveValidEvaluations, previous.LastCountedTime
 		next.Soak = previous.Soak
 	}
-	next.Soak = soak.saved(next.Soak, v.Soak, now)
+	next.Soak = soak.saved(next.Soak, v.Pacing.Soak, now)
 	if v.Result != truth.True {
 		return next // the count stands still with the soak, or until the call has ended
 	}
@@ -33,7 +34,7 @@ func advance(previous v1alpha1.GateStatus, v *evaluator.Verdict, soak *soak, now
 	}
 	if next.ConsecutiveValidEvaluations < v.Pacing.Count {
 		step.wakeBy(next.LastCountedTime.Add(v.Pacing.Delay))
-	} else if soak.done(v.Soak) {
+	} else if soak.done(v.Pacing.Soak) {
 		return opened
 	}
 	return next

@@ -54,7 +54,7 @@ func TestAChangeOfMessageAloneBacksOff(t *testing.T) {
 		if got := w.change(c.every, c.times); !slices.Equal(got, c.want) {
 			t.Errorf("every %s: written at %v, want %v", c.every, got, c.want)
 		}
-		if message := w.Stored.TargetConditions[0].Message; !strings.HasPrefix(message, fmt.Sprint(c.times+1, " object(s) found")) {
+		if message := w.Stored.TargetConditions[0].Message; !strings.HasPrefix(message, fmt.Sprint(c.times+1, " found")) {
 			t.Errorf("every %s: the last change is lost: %q", c.every, message)
 		}
 	}

@@ -14,20 +14,20 @@ func (t *Tracker) timeDeadline(in Input, v *evaluator.Verdict, step *Step) {
 	// A class can change the length, or have none for a while, so it is the start that its gates keep.
 	switch {
 	case v.ClassName == "":
-	case v.SameSpec:
+	case evaluator.SameSpec(in.Stored.SpecHash, v.Status.SpecHash):
 		t.firstJudged = in.Stored.FirstJudgedTime
 	case t.firstJudged == nil:
 		t.firstJudged = v1alpha1.NewTime(in.Now)
 	}
 	switch {
-	case v.Deadline == 0, v.ClassName != "" && t.firstJudged == nil:
+	case v.Pacing.Deadline == 0, v.ClassName != "" && t.firstJudged == nil:
 		t.deadline = nil
 	case v.ClassName != "":
-		t.deadline = v1alpha1.NewTime(t.firstJudged.Add(v.Deadline))
-	case in.Stored.SpecHash == v.SpecHash:
+		t.deadline = v1alpha1.NewTime(t.firstJudged.Add(v.Pacing.Deadline))
+	case in.Stored.SpecHash == v.Status.SpecHash:
 		t.deadline = in.Stored.Deadline
 	case t.deadline == nil:
-		t.deadline = v1alpha1.NewTime(in.Now.Add(v.Deadline))
+		t.deadline = v1alpha1.NewTime(in.Now.Add(v.Pacing.Deadline))
 	}
 	if in.Now.Before(t.deadline.Get()) {
 		step.wakeBy(t.deadline.Time)

@@ -22,8 +22,8 @@ func record(next *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 	stored := &in.Stored
 	next.History = stored.History
 	// Under an override a rejection changes nothing, and its entry would name the overrider.
-	sameDecision := imposition(stored) == imposition(next) && (v.Override != "" || slices.Equal(rejecters(stored), rejecters(next)))
-	if v.Override != "" && len(stored.History) > 0 && stored.History[0].Reason == v.Reason && !slices.Equal(stored.History[0].By, v.By) {
+	sameDecision := imposition(stored) == imposition(next) && (v.Imposed() || slices.Equal(rejecters(stored), rejecters(next)))
+	if v.Imposed() && len(stored.History) > 0 && stored.History[0].Reason == v.Reason && !slices.Equal(stored.History[0].By, v.By) {
 		sameDecision = false // the same words, by another
 	}
 	if stored.State == next.State && stored.Revision == next.Revision && sameDecision {
@@ -43,7 +43,7 @@ func record(next *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 
 // imposition tells one override or rollback from another. It is "" while the rules decide.
 func imposition(s *v1alpha1.GateStatus) string {
-	if opened := openedOf(s); opened.Reason == v1alpha1.ReasonOverridden || opened.Reason == v1alpha1.ReasonRollback {
+	if opened := openedOf(s); evaluator.IsImposed(opened.Reason) {
 		return opened.Message
 	}
 	return ""

@@ -25,18 +25,17 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 	t.pace(in.Now)
 	t.interrupted, t.soak = true, nil
 	previous := t.previous(in.Stored)
-	told := evaluator.Verdict{
-		Result: truth.Unknown, Reason: v1alpha1.ReasonEvaluationError, Message: "its status cannot be stored: " + cause,
-		SpecHash: t.hash, Outputs: in.Stored.Outputs, Latched: in.Stored.LatchedTargets, VerifiedOverrides: in.Stored.VerifiedOverrides,
-	}
-	silent := told
-	silent.Message = ""
-	bare := evaluator.Verdict{Result: told.Result, Reason: told.Reason}
+	told := evaluator.Verdict{Result: truth.Unknown, Reason: v1alpha1.ReasonEvaluationError, Status: v1alpha1.GateStatus{
+		SpecHash: t.hash, Outputs: in.Stored.Outputs, LatchedTargets: in.Stored.LatchedTargets, VerifiedOverrides: in.Stored.VerifiedOverrides,
+	}}
+	silent, bare := told, evaluator.Verdict{Result: told.Result, Reason: told.Reason}
+	told.Status.Blockers = []v1alpha1.Blocker{{Path: "status", Reason: v1alpha1.BlockerError, Message: "its status cannot be stored: " + cause}}
 
 	refusal := Refusal{Wake: in.Now.Add(refusedRetry)}
 	for _, v := range []*evaluator.Verdict{&told, &silent, &bare} {
-		s := &v1alpha1.GateStatus{State: v1alpha1.Closed}
-		describe(s, in, v, time.Time{})
+		s := new(v.Status)
+		s.State = v1alpha1.Closed
+		describe(s, in, v)
 		if v != &bare {
 			s.Revision, s.RollbackUntil, s.Deadline = previous.Revision, previous.RollbackUntil, t.deadline
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions

@@ -10,38 +10,33 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
-// keepRevisions fills in what a status, whose state and deadline are decided, says of revisions.
-func keepRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, now time.Time) {
-	next.Revision, next.RollbackUntil, next.SeenPasses = v.Revision, v1alpha1.NewTime(v.RollbackUntil), v.SeenPasses
+// updateRevisions fills in what a status, whose state and deadline are decided, says of revisions.
+func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, now time.Time) {
 	next.PassedRevisions, next.WithdrawnRevisions = slices.Clone(previous.PassedRevisions), previous.WithdrawnRevisions
-	rulesChanged := previous.Revision == v.Revision && previous.SpecHash != v.SpecHash
+	rulesChanged := previous.Revision == next.Revision && previous.SpecHash != next.SpecHash
 	for i := range next.PassedRevisions {
 		r := &next.PassedRevisions[i]
-		r.WithdrawnEarlier = slices.Contains(v.WithdrawnEarlier, r.Revision)
-		r.RulesChanged = r.RulesChanged || rulesChanged && r.Revision == v.Revision
+		r.WithdrawnEarlier = slices.Contains(v.Revisions.WithdrawnEarlier, r.Revision)
+		r.RulesChanged = r.RulesChanged || rulesChanged && r.Revision == next.Revision
 	}
-	for _, revision := range v.Rejected {
+	for _, revision := range v.Revisions.Rejected {
 		reject(next, revision)
 	}
 	switch {
-	case v.Revision == "", slices.Contains(v.Rejected, v.Revision):
-	case next.State == v1alpha1.Closed && (v.Failed || v.Override == "" && !v.OtherRevision && exceeded(next.Deadline, now)):
-		withdraw(next, v.Revision)
+	case next.Revision == "", slices.Contains(v.Revisions.Rejected, next.Revision):
+	case next.State == v1alpha1.Closed && (v.Revisions.Failed || !v.Imposed() && !v.Revisions.Other && exceeded(next.Deadline, now)):
+		withdraw(next, next.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:
 		pass(next, v1alpha1.PassedRevision{
-			Revision: v.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Override != "", AllRevisions: v.AllRevisions,
+			Revision: next.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Imposed(), AllRevisions: v.Revisions.All,
 		})
 	}
-}
-
-func indexOf(list []v1alpha1.PassedRevision, revision string) int {
-	return slices.IndexFunc(list, func(r v1alpha1.PassedRevision) bool { return r.Revision == revision })
 }
 
 // pass changes the list of passed revisions in place.
 func pass(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
 	list, place := s.PassedRevisions, 0
-	if at := indexOf(list, entry.Revision); at >= 0 {
+	if at := v1alpha1.IndexOfRevision(list, entry.Revision); at >= 0 {
 		if old := &list[at]; !entry.Overridden || old.Overridden {
 			old.Overridden, old.ClassName = entry.Overridden, entry.ClassName
 			old.AllRevisions, old.RulesChanged = old.AllRevisions && entry.AllRevisions, false
@@ -58,7 +53,7 @@ func pass(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
 		}
 		list = slices.Delete(list, last, last+1)
 	}
-	if at := indexOf(s.WithdrawnRevisions, entry.Revision); at >= 0 {
+	if at := v1alpha1.IndexOfRevision(s.WithdrawnRevisions, entry.Revision); at >= 0 {
 		entry.Time = cmp.Or(s.WithdrawnRevisions[at].Time, entry.Time)
 		s.WithdrawnRevisions = slices.Delete(slices.Clone(s.WithdrawnRevisions), at, at+1)
 		for place < len(list) && list[place].Time.Get().After(entry.Time.Get()) {
@@ -70,7 +65,7 @@ func pass(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
 
 // withdraw and reject leave the lists that they find as they are: the stored status has them too.
 func withdraw(s *v1alpha1.GateStatus, revision string) {
-	if at := indexOf(s.PassedRevisions, revision); at >= 0 {
+	if at := v1alpha1.IndexOfRevision(s.PassedRevisions, revision); at >= 0 {
 		addWithdrawn(s, s.PassedRevisions[at])
 		s.PassedRevisions = slices.Delete(slices.Clone(s.PassedRevisions), at, at+1)
 	}
@@ -79,7 +74,7 @@ func withdraw(s *v1alpha1.GateStatus, revision string) {
 // reject also withdraws a revision that may have dropped off the list, since a later gate may remember it.
 func reject(s *v1alpha1.GateStatus, revision string) {
 	withdraw(s, revision)
-	if revision != "" && s.MayHaveForgotten() && indexOf(s.WithdrawnRevisions, revision) < 0 {
+	if revision != "" && s.MayHaveForgotten() && v1alpha1.IndexOfRevision(s.WithdrawnRevisions, revision) < 0 {
 		addWithdrawn(s, v1alpha1.PassedRevision{Revision: revision})
 	}
 }

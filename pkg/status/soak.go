@@ -51,17 +51,17 @@ func soakStep(length time.Duration) time.Duration {
 // timeSoak starts, stops or drops the soak's clock by a verdict. calling means that it only waits for a call.
 func (t *Tracker) timeSoak(in Input, v *evaluator.Verdict, calling bool, step *Step) {
 	switch {
-	case v.Soak == 0, v.Override != "", v.Result < truth.Pending, t.wasOpen(in, v), v.Result == truth.Pending && t.soak == nil:
+	case v.Pacing.Soak == 0, v.Imposed(), v.Result < truth.Pending, t.wasOpen(in, v), v.Result == truth.Pending && t.soak == nil:
 		t.soak = nil
 		return
 	case t.soak == nil:
 		t.soak = &soak{}
 	}
 	s := t.soak
-	s.running = v.Hold == evaluator.NotHeld && (v.Result == truth.True || s.running && calling && !v.Excused)
+	s.running = v.Hold == evaluator.NotHeld && (v.Result == truth.True || s.running && calling && !v.Tolerating)
 	s.since, s.due = in.Now, in.Now
-	if size := soakStep(v.Soak); s.running && s.observed < v.Soak {
-		s.due = in.Now.Add(min(size-s.observed%size, v.Soak-s.observed))
+	if size := soakStep(v.Pacing.Soak); s.running && s.observed < v.Pacing.Soak {
+		s.due = in.Now.Add(min(size-s.observed%size, v.Pacing.Soak-s.observed))
 		step.wakeBy(s.due)
 	}
 }

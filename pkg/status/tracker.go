@@ -73,9 +73,9 @@ type Tracker struct {
 type hold struct {
 	since time.Time
 	// loading means that it has only been for a cache to load, each stage of which waits for an evaluation.
-	// excused is how long those evaluations were kept waiting, which does not count towards it.
+	// queued is how long those evaluations were kept waiting, which does not count towards it.
 	loading bool
-	excused time.Duration
+	queued  time.Duration
 }
 
 // began is zero for no hold.
@@ -112,7 +112,7 @@ func (t *Tracker) Prepare(p *evaluator.Program, in Input) evaluator.Input {
 	}
 	t.soak.tick(in)
 	if t.hold != nil && t.hold.loading {
-		t.hold.excused += in.Waited
+		t.hold.queued += in.Waited
 	}
 	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, PausedUntil: in.PausedUntil, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
 }
@@ -147,7 +147,7 @@ func (t *Tracker) holdExpired(in Input) bool {
 }
 
 func (t *Tracker) holdEnds(in Input) time.Time {
-	return t.hold.since.Add(in.StaleAfter + t.hold.excused)
+	return t.hold.since.Add(in.StaleAfter + t.hold.queued)
 }
 
 // Next takes the verdict on the input from Prepare. If the step has a status to write, call Written
@@ -168,21 +168,22 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 		return step
 	}
 	previous := t.previous(in.Stored)
-	next := advance(previous, v, t.soak, in.Now, &step)
+	next := advance(&previous, v, t.soak, in.Now, &step)
 	if next.State == v1alpha1.Closed {
 		next.Deadline, next.FirstJudgedTime = t.deadline, t.firstJudged
 	}
-	keepRevisions(&next, &previous, v, in.Now)
+	updateRevisions(&next, &previous, v, in.Now)
 	for _, r := range next.WithdrawnRevisions {
-		if indexOf(previous.PassedRevisions, r.Revision) >= 0 {
+		if v1alpha1.IndexOfRevision(previous.PassedRevisions, r.Revision) >= 0 {
 			t.withdrawing = append(t.withdrawing, r.Revision)
 		}
 	}
-	describe(&next, in, v, t.hold.began())
+	next.HeldSince = v1alpha1.NewTime(t.hold.began())
+	describe(&next, in, v)
 	record(&next, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)
 	switch {
-	case !v.Periodic || calling:
+	case !v.Pacing.Periodic || calling:
 	case next.State == v1alpha1.Opened:
 		step.wakeBy(in.Now.Add(v.Pacing.Period))
 	default:
@@ -211,12 +212,12 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 // remember keeps what the next evaluation needs of a verdict, if the stored status lacks it.
 func (t *Tracker) remember(in Input, v *evaluator.Verdict) {
 	t.unstored = nil
-	if !maps.Equal(v.Outputs, in.Stored.Outputs) || !maps.Equal(v.Latched, in.Stored.LatchedTargets) ||
-		!slices.EqualFunc(v.Targets, in.Stored.TargetConditions, func(a, b metav1.Condition) bool { return a.Reason == b.Reason }) ||
-		!slices.EqualFunc(v.GracePeriods, in.Stored.GracePeriods, sameGrace) || !slices.Equal(v.Queries, in.Stored.Queries) {
-		t.unstored = &memory{v.Outputs, v.Latched, v.Targets, v.GracePeriods, v.Queries, v.SpecHash}
+	if !maps.Equal(v.Status.Outputs, in.Stored.Outputs) || !maps.Equal(v.Status.LatchedTargets, in.Stored.LatchedTargets) ||
+		!slices.EqualFunc(v.Status.TargetConditions, in.Stored.TargetConditions, func(a, b metav1.Condition) bool { return a.Reason == b.Reason }) ||
+		!slices.EqualFunc(v.Status.GracePeriods, in.Stored.GracePeriods, sameGrace) || !slices.Equal(v.Status.Queries, in.Stored.Queries) {
+		t.unstored = &memory{v.Status.Outputs, v.Status.LatchedTargets, v.Status.TargetConditions, v.Status.GracePeriods, v.Status.Queries, v.Status.SpecHash}
 	}
-	if len(v.Queries) > 0 && t.measuredAt == nil {
+	if len(v.Status.Queries) > 0 && t.measuredAt == nil {
 		t.measuredAt = new(in.Now) // the last owner may just have written them
 	}
 }
@@ -235,7 +236,7 @@ func (t *Tracker) Written(now time.Time) {
 func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 	if v.Hold == evaluator.NotHeld {
 		t.hold = nil
-		return t.timeBacklog(in, v)
+		return t.timeUnfinished(in, v)
 	}
 	if t.hold == nil {
 		t.hold = &hold{since: in.Now, loading: true}
@@ -245,14 +246,14 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 		return false
 	}
 	step.wakeBy(t.holdEnds(in))
-	if v.Hold == evaluator.Failing && !v.SameRules {
+	if v.Hold == evaluator.Failing && !v.SameRules() {
 		return false // there is no verdict on this spec to fall back on
 	}
 	if in.Connected.IsZero() {
 		return true
 	}
 	long := min(in.StaleAfter/4, quietLoading)
-	until := t.hold.since.Add(long + t.hold.excused)
+	until := t.hold.since.Add(long + t.hold.queued)
 	if v.Hold == evaluator.Failing {
 		until = t.hold.since.Add(min(long, quietFailing))
 	}
@@ -264,9 +265,9 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 	return false
 }
 
-// timeBacklog reports whether to wait for the rest of the objects: for a while if the result is decided without
+// timeUnfinished reports whether to wait for the rest of the objects: for a while if the result is decided without
 // them, and otherwise for as long as it takes.
-func (t *Tracker) timeBacklog(in Input, v *evaluator.Verdict) bool {
+func (t *Tracker) timeUnfinished(in Input, v *evaluator.Verdict) bool {
 	if !v.Unfinished {
 		t.judgingSince = nil
 		return false
@@ -279,18 +280,19 @@ func (t *Tracker) timeBacklog(in Input, v *evaluator.Verdict) bool {
 
 // mayWait reports whether the stored status can stand until the missing evidence comes.
 func (t *Tracker) mayWait(in Input, v *evaluator.Verdict) bool {
-	reason := reasonOf(in.Stored)
-	withdraws := t.withdrawing != nil || v.Failed && !t.wasOpen(in, v) && indexOf(in.Stored.PassedRevisions, v.Revision) >= 0 ||
-		slices.ContainsFunc(v.Rejected, func(revision string) bool { return indexOf(in.Stored.PassedRevisions, revision) >= 0 })
-	return !t.interrupted && !withdraws && reason != v1alpha1.ReasonOverridden && reason != v1alpha1.ReasonRollback && !t.owesFailure(in)
+	withdraws := t.withdrawing != nil || v.Revisions.Failed && !t.wasOpen(in, v) && v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, v.Status.Revision) >= 0 ||
+		slices.ContainsFunc(v.Revisions.Rejected, func(revision string) bool { return v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, revision) >= 0 })
+	return !t.interrupted && !withdraws && !evaluator.IsImposed(reasonOf(in.Stored)) && !t.owesFailure(in)
 }
 
 // wasOpen reports whether the gate has been open, by the rules of this verdict, until now.
 func (t *Tracker) wasOpen(in Input, v *evaluator.Verdict) bool {
-	return (v.SameRules || v.StaysOpen && v.Result == truth.True) && in.Stored.State == v1alpha1.Opened && !t.interrupted
+	return (v.SameRules() || v.Continuity == evaluator.StaysOpen && v.Result == truth.True) && in.Stored.State == v1alpha1.Opened && !t.interrupted
 }
 
-func waitsForCall(v *evaluator.Verdict) bool { return v.Call != nil && v.Hold == evaluator.NotHeld }
+func waitsForCall(v *evaluator.Verdict) bool {
+	return v.Effects.Call != nil && v.Hold == evaluator.NotHeld
+}
 
 func (s *Step) wakeBy(at time.Time) {
 	if !at.IsZero() && (s.Wake.IsZero() || at.Before(s.Wake)) {

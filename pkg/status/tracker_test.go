@@ -54,6 +54,7 @@ func (w *world) see(after time.Duration, s ...evaluator.Selection) {
 	in := w.tracker.Prepare(w.program, w.Input)
 	in.Gate, in.Selections = self, s
 	verdict := w.program.Evaluate(in)
+	verdict.Apply()
 	step := w.tracker.Next(w.Input, &verdict)
 	w.wake = step.Wake
 	if step.Write != nil && !w.failWrite {

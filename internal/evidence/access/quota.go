@@ -81,7 +81,7 @@ func (c *Checkpoint) occupy(s *slot, gate evidence.Gate) *evaluator.Problem {
 	namespace := gate.Key().Namespace
 	if !c.Quota.Claim(&s.claim, gate, s.key, 1) {
 		c.stopUsing(s)
-		return &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: c.Quota.Refusal}
+		return &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: c.Quota.Refusal, OverBudget: true}
 	}
 	if s.started || namespace == "" {
 		return nil

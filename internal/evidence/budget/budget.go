@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,15 +13,9 @@ import (
 	"gate.sh/controller/internal/evidence"
 )
 
-// past is in every refusal, so that one can be told in a stored status.
-const past = "is past its budget"
-
-// IsRefusal reports whether a message has the refusal of a budget.
-func IsRefusal(message string) bool { return strings.Contains(message, past) }
-
 // Refusal words one. It quotes no amount in use, which would rewrite the status at each change.
 func Refusal(who, what, limit string) string {
-	return fmt.Sprintf("%s %s for %s (%s)", who, past, what, limit)
+	return fmt.Sprintf("%s is past its budget for %s (%s)", who, what, limit)
 }
 
 // Bytes writes a size as a flag takes it.

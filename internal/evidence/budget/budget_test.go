@@ -80,5 +80,4 @@ func TestEachNamespaceHasItsOwnAndClusterGatesNone(t *testing.T) {
 		fixture.Equal(t, "granted", b.Claim(&g.claim, g, cmp.Or(g.key, "x"), 1), true)
 	}
 	fixture.Equal(t, "accounts", slices.Sorted(maps.Keys(b.Wanted())), []string{"a", "b"})
-	fixture.Equal(t, "its refusal is one", IsRefusal("target x: "+b.Refusal), true)
 }

@@ -98,7 +98,7 @@ func (c *chain) Read(in *evaluator.Input, woke []evidence.Cause) {
 	}
 	in.Exchanges = c.exchanges
 	if c.held != "" && (c.flight == nil || c.flight.request.Name != c.held || !c.flight.connected.Load()) {
-		in.Unsent = &evaluator.Problem{Hold: evaluator.Failing, Message: "call " + c.held + " cannot be sent: " + c.whyHeld}
+		in.Unsent = &evaluator.Unsent{Call: c.held, Problem: evaluator.Problem{Hold: evaluator.Failing, Message: "cannot be sent: " + c.whyHeld}}
 	}
 }
 
@@ -135,13 +135,13 @@ func (c *chain) Confirm(*evaluator.Input) bool { return true }
 // Follow starts the call that a verdict asks for.
 func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) evidence.Next {
 	if c.flight != nil {
-		c.flight.unwanted.Store(v.Call == nil || v.Call.Name != c.flight.request.Name)
+		c.flight.unwanted.Store(v.Effects.Call == nil || v.Effects.Call.Name != c.flight.request.Name)
 		return evidence.Next{UnderWay: true} // whatever else has changed is weighed when it ends
 	}
 	if unconfirmed {
 		return evidence.Next{} // and the responses so far are kept for the verdict that is
 	}
-	if v.Discarded || v.Call == nil {
+	if v.Discarded || v.Effects.Call == nil {
 		c.exchanges = nil
 		c.source.Budget.Release(&c.claim)
 	}
@@ -149,7 +149,7 @@ func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) ev
 	if c.retryAt.After(nextChain) {
 		nextChain = c.retryAt
 	}
-	if v.Call == nil {
+	if v.Effects.Call == nil {
 		again := c.again
 		c.discarding, c.again, c.held = time.Time{}, false, ""
 		if again {
@@ -160,13 +160,13 @@ func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) ev
 	if v.Discarded && c.discarding.IsZero() {
 		c.discarding = now
 	}
-	if (len(c.exchanges) == 0 || c.held == v.Call.Name) && now.Before(nextChain) {
+	if (len(c.exchanges) == 0 || c.held == v.Effects.Call.Name) && now.Before(nextChain) {
 		return evidence.Next{Wake: nextChain}
 	}
 	if len(c.exchanges) == 0 {
 		c.started, c.again = now, false
 	}
-	c.send(v.Call, now)
+	c.send(v.Effects.Call, now)
 	return evidence.Next{UnderWay: true}
 }
 
@@ -185,7 +185,7 @@ func (c *chain) send(request *evaluator.Request, now time.Time) {
 	case !c.discarding.IsZero() && now.Sub(c.discarding) > s.StaleAfter:
 		f.result.Error = "the request keeps changing before it is answered"
 	case !s.Budget.Claim(&c.claim, newcomer{gate, now}, gate.Key().Name, bytes):
-		f.result.Error, f.result.Refused = "not sent: "+s.Budget.Refusal, true
+		f.result.Response = evaluator.Response{Error: "not sent: " + s.Budget.Refusal, Refused: true, OverBudget: true}
 	}
 	go func() {
 		defer cancel()

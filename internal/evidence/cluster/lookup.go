@@ -41,7 +41,7 @@ func (s *Source) Locate(l *Lookup, gate evidence.Gate, read evaluator.Read) (inf
 	case problem.Hold == evaluator.NotHeld: // a watch outlasts a review that fails, unread
 		s.unwatch(&l.share)
 	}
-	selection.Problem = problem
+	selection.Namespace, selection.Problem = query.Namespace, problem
 	return query, selection
 }
 

@@ -76,7 +76,7 @@ func (s *Source) releaseMemo(sh *share) {
 }
 
 func (s *Source) overBudget() *evaluator.Problem {
-	return &evaluator.Problem{Reason: v1alpha1.ReasonOverBudget, Message: s.Budget.Refusal}
+	return &evaluator.Problem{Reason: v1alpha1.ReasonOverBudget, Message: s.Budget.Refusal, OverBudget: true}
 }
 
 func (sh *share) stopKeeping() {

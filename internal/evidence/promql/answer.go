@@ -82,7 +82,7 @@ func (e *endpoint) ask(ctx context.Context, send Send, caller, query string) rep
 }
 
 func fault(outcome Outcome, format string, args ...any) reply {
-	r := reply{Answer: evaluator.Answer{Problem: &evaluator.Problem{Message: fmt.Sprintf(format, args...)}}, outcome: outcome}
+	r := reply{Answer: evaluator.Answer{Problem: &evaluator.Problem{Message: fmt.Sprintf(format, args...), OfSource: outcome != Unusable}}, outcome: outcome}
 	if outcome == Failed {
 		return held(r)
 	}

@@ -34,7 +34,7 @@ func (e *endpoint) heartbeatFor(query string) string {
 func believeEmpty(heartbeat evaluator.Answer) evaluator.Answer {
 	switch {
 	case heartbeat.Problem != nil:
-		return evaluator.Answer{Problem: &evaluator.Problem{Hold: heartbeat.Problem.Hold, Message: "the answer is empty, and there is no heartbeat: " + heartbeat.Problem.Message}}
+		return evaluator.Answer{Problem: &evaluator.Problem{Hold: heartbeat.Problem.Hold, OfSource: heartbeat.Problem.OfSource, Message: "the answer is empty, and there is no heartbeat: " + heartbeat.Problem.Message}}
 	case len(heartbeat.Samples) == 0:
 		return evaluator.Answer{Problem: &evaluator.Problem{Message: "the answer is empty, and so is the source's heartbeat: is anything being scraped?"}}
 	}

@@ -46,9 +46,9 @@ func (b *binding) permit(name string) (*endpoint, *evaluator.Problem) {
 	}
 	switch {
 	case to.err != nil:
-		return nil, &evaluator.Problem{Message: to.title() + " is invalid: " + to.err.Error()}
+		return nil, &evaluator.Problem{OfSource: true, Message: to.title() + " is invalid: " + to.err.Error()}
 	case namespace == "" && to.readsNamespace:
-		return nil, &evaluator.Problem{Message: to.title() + " reads .namespace, so a ClusterGate cannot use it"}
+		return nil, &evaluator.Problem{OfSource: true, Message: to.title() + " reads .namespace, so a ClusterGate cannot use it"}
 	}
 	return to, nil
 }
@@ -75,7 +75,7 @@ func unavailable(source, namespace string) *evaluator.Problem {
 	if namespace != "" {
 		message += ", or its namespaceSelector leaves out the namespace " + namespace
 	}
-	return &evaluator.Problem{Message: message}
+	return &evaluator.Problem{OfSource: true, Message: message}
 }
 
 func (p *permission) lookup(name string) *cluster.Lookup {

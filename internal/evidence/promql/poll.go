@@ -98,9 +98,9 @@ func (s *Source) get(u *use, gate evidence.Gate, key pollKey, interval time.Dura
 	switch {
 	case got.Problem != nil && got.Problem.Hold != evaluator.NotHeld:
 	case tooEarly:
-		got.Answer = evaluator.Answer{Problem: &evaluator.Problem{Hold: evaluator.Loading, Message: key.endpoint.title() + " has yet to answer"}}
+		got.Answer = evaluator.Answer{Problem: &evaluator.Problem{OfSource: true, Hold: evaluator.Loading, Message: key.endpoint.title() + " has yet to answer"}}
 	case tooOld:
-		got.Answer = evaluator.Answer{Problem: &evaluator.Problem{Hold: evaluator.Failing, Message: key.endpoint.title() + " is late with its answer"}}
+		got.Answer = evaluator.Answer{Problem: &evaluator.Problem{OfSource: true, Hold: evaluator.Failing, Message: key.endpoint.title() + " is late with its answer"}}
 	}
 	return got
 }

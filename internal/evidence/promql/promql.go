@@ -113,13 +113,13 @@ func (b *binding) answer(q evaluator.Query) evaluator.Answer {
 		c.key, c.item, c.bytes = key, q.Source+" "+q.Text, 0
 	}
 	if !b.charge(c) {
-		return evaluator.Answer{Problem: &evaluator.Problem{Message: s.Budget.Refusal}}
+		return evaluator.Answer{Problem: &evaluator.Problem{Message: s.Budget.Refusal, OverBudget: true}}
 	}
 	got := s.get(&c.query, b.gate, key, q.Interval, b.since)
 	c.bytes = got.bytes
 	switch {
 	case !b.charge(c):
-		return evaluator.Answer{Problem: &evaluator.Problem{Message: s.Budget.Refusal}}
+		return evaluator.Answer{Problem: &evaluator.Problem{Message: s.Budget.Refusal, OverBudget: true}}
 	case got.Problem == nil && len(got.Samples) == 0 && q.JudgesEmpty:
 		// A heartbeat from before the answer went empty could be from before the scraping stopped.
 		key.query = to.heartbeatFor(q.Text)

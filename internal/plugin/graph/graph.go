@@ -9,37 +9,16 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"gate.sh/controller/internal/inspect"
 )
 
-// State decides a node's colour. It is also written in the node, for those who see no colour.
-type State string
-
-// The states of a node.
-const (
-	Opened     State = "Opened"
-	Closed     State = "Closed"
-	Stalled    State = "Stalled"
-	Pending    State = "Pending"
-	Missing    State = "Missing"
-	Unreadable State = "Unreadable"
-)
-
-var fills = map[State]string{
-	Opened: "#b7e4c7", Closed: "#ffc9c9", Stalled: "#e599f7", Pending: "#ffec99", Missing: "#ffffff", Unreadable: "#dee2e6",
+var fills = map[inspect.State]string{
+	inspect.Opened: "#b7e4c7", inspect.Closed: "#ffc9c9", inspect.Stalled: "#e599f7", inspect.Pending: "#ffec99", inspect.Missing: "#ffffff", inspect.Unreadable: "#dee2e6",
 }
-
-// Node is a gate, or stands in for gates that could not be had.
-type Node struct {
-	State State
-	// Needs are the labels of the nodes that this one depends on. Any not in the graph are ignored.
-	Needs []string
-}
-
-// Graph has nodes by their labels.
-type Graph map[string]Node
 
 // sorted numbers the nodes in the order of their labels, and gives each edge once.
-func (g Graph) sorted() (labels []string, edges [][2]int) {
+func sorted(g inspect.Graph) (labels []string, edges [][2]int) {
 	labels = slices.Sorted(maps.Keys(g))
 	for from, label := range labels {
 		for _, need := range g[label].Needs {
@@ -53,11 +32,11 @@ func (g Graph) sorted() (labels []string, edges [][2]int) {
 }
 
 // Mermaid writes a flowchart.
-func (g Graph) Mermaid() string {
+func Mermaid(g inspect.Graph) string {
 	var b strings.Builder
 	b.WriteString("flowchart LR\n")
-	labels, edges := g.sorted()
-	used := map[State]bool{}
+	labels, edges := sorted(g)
+	used := map[inspect.State]bool{}
 	for i, label := range labels {
 		state := g[label].State
 		used[state] = true
@@ -90,10 +69,10 @@ func escapeMermaid(text string) string {
 var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`)
 
 // DOT writes a digraph.
-func (g Graph) DOT() string {
+func DOT(g inspect.Graph) string {
 	var b strings.Builder
 	b.WriteString("digraph gates {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n")
-	labels, edges := g.sorted()
+	labels, edges := sorted(g)
 	for i, label := range labels {
 		state := g[label].State
 		fmt.Fprintf(&b, "  n%d [label=\"%s\\n%s\", fillcolor=%q];\n", i, dotEscaper.Replace(printable(label)), state, fills[state])

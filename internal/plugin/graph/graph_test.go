@@ -4,11 +4,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"gate.sh/controller/internal/inspect"
 )
 
-var awkward = Graph{
-	"end":                {State: Closed, Needs: []string{"end", "absent", "a\"]\n<b>\\N&lt;#`", "end"}},
-	"a\"]\n<b>\\N&lt;#`": {State: Opened},
+var awkward = inspect.Graph{
+	"end":                {State: inspect.Closed, Needs: []string{"end", "absent", "a\"]\n<b>\\N&lt;#`", "end"}},
+	"a\"]\n<b>\\N&lt;#`": {State: inspect.Opened},
 }
 
 func TestMermaidIsSortedAndKeepsLabelsAsText(t *testing.T) {
@@ -20,7 +22,7 @@ func TestMermaidIsSortedAndKeepsLabelsAsText(t *testing.T) {
   classDef Closed fill:#ffc9c9,color:#000000
   classDef Opened fill:#b7e4c7,color:#000000
 `
-	if diff := cmp.Diff(want, awkward.Mermaid()); diff != "" {
+	if diff := cmp.Diff(want, Mermaid(awkward)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -35,7 +37,7 @@ func TestDOTIsSortedAndKeepsLabelsAsText(t *testing.T) {
   n1 -> n1;
 }
 `
-	if diff := cmp.Diff(want, awkward.DOT()); diff != "" {
+	if diff := cmp.Diff(want, DOT(awkward)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -2,8 +2,10 @@
 package celrule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -12,6 +14,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 const (
@@ -132,3 +135,16 @@ func (r *Rule) IsTrue(variables map[string]any, budget *value.Budget) (bool, err
 	}
 	return bool(isTrue), nil
 }
+
+// Reason is that of the blocker that an error of IsTrue makes. CEL tells of a missing field only in words.
+func Reason(err error) v1alpha1.BlockerReason {
+	if unknown, is := errors.AsType[value.Unknown](err); is {
+		return cmp.Or(unknown.Reason, v1alpha1.BlockerError)
+	}
+	if missingField.MatchString(err.Error()) {
+		return v1alpha1.BlockerWaiting
+	}
+	return v1alpha1.BlockerError
+}
+
+var missingField = regexp.MustCompile(`^(no such key: |index out of bounds: |index '\d+' out of range )`)

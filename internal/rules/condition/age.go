@@ -10,7 +10,6 @@ import (
 
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/truth"
 )
 
 const zeroTime = "0001-01-01T00:00:00Z"
@@ -60,7 +59,7 @@ func (c Compiler) ageTest(t *fieldTest, s *v1alpha1.Condition, choice choice, at
 }
 
 // run leaves the age itself out of the message, which would otherwise change at every evaluation.
-func (t ageTest) run(env *Env) (truth.Value, string, string) {
+func (t ageTest) run(env *Env) Outcome {
 	private := t.private || env.Private
 	found, foundErr := t.find(env)
 	operand, err := t.operand.render(env)
@@ -69,23 +68,27 @@ func (t ageTest) run(env *Env) (truth.Value, string, string) {
 		expected = t.subject + " " + t.name + " " + operand.String()
 	}
 	if err := graver(foundErr, err); err != nil {
-		env.absent = isAbsence(foundErr) && t.operand.literal
-		return Failure(err), expected, "but " + err.Error()
+		outcome := undecided(err, expected)
+		outcome.Absent = isAbsence(foundErr) && t.operand.literal
+		return outcome
 	}
 	age, err := v1alpha1.Duration(value.Clip(operand.Text, maxTyped)).Parse()
 	if err != nil {
-		return truth.Unknown, expected, "but that " + err.Error()
+		return undecided(fmt.Errorf("that %w", err), expected)
 	}
 	detail := describe(found, private)
 	text, _ := found.(string)
 	since, err := readTime(text)
 	if err != nil {
-		env.absent = found == nil || found == "" || found == zeroTime
-		return truth.Unknown, expected, detail + ", which " + err.Error()
+		return t.unusable(err, found == nil || found == "" || found == zeroTime, expected, detail)
 	}
 	edge := since.Add(age)
 	env.Lasts.cut(edge, env.Now)
-	return truth.Of(env.Now.Before(edge) == t.operator.opposite), expected, detail
+	outcome := decided(env.Now.Before(edge) == t.operator.opposite, expected, detail)
+	if env.Now.Before(edge) && !private {
+		outcome.Until = edge
+	}
+	return outcome
 }
 
 // readTime takes Go's zero time for none: that is how some controllers write one that is not set.

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/truth"
 )
 
 // approvalTest is the id of an approval condition, which is judged apart: a rejection counts whatever the clause.
@@ -25,4 +24,4 @@ func (c Compiler) approvalTest(s *v1alpha1.Condition, at *field.Path) (test, err
 	return approvalTest(id), err
 }
 
-func (t approvalTest) run(env *Env) (truth.Value, string, string) { return env.Approved(int(t)) }
+func (t approvalTest) run(env *Env) Outcome { return env.Approved(int(t)) }

@@ -3,7 +3,6 @@ package condition
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -46,6 +45,13 @@ type Compiler struct {
 	Approval func(*v1alpha1.Approval, *field.Path) (id int, err error)
 	// AnySeries makes a promql condition True if one series passes, rather than all.
 	AnySeries bool
+	// AtGate means that paths start at the gate, and not at a selected object.
+	AtGate bool
+}
+
+// isInSpec reports whether a path leads into the gate's own spec. What is absent there will not come by itself.
+func (c Compiler) isInSpec(path fieldpath.Path) bool {
+	return path.Under("gate", "spec") || c.AtGate && path.Under("spec")
 }
 
 // Env is what rules are checked against.
@@ -61,48 +67,17 @@ type Env struct {
 	Ask func(id int, query string) ([]Sample, error)
 	// Measured is told what a promql condition has found: a value, or else why there is none.
 	Measured func(id int, result truth.Value, found string)
-	// Approved gives the result of an approval condition, with what was expected and found.
-	Approved func(id int) (result truth.Value, expected, found string)
+	// Approved gives the outcome of an approval condition, but for its path.
+	Approved func(id int) Outcome
 	// Lasts is narrowed by each check to the time around Now for which ages leave its result as it is.
 	Lasts Span
 	// Trace, if set, is told of every outcome.
 	Trace func(Outcome)
-
-	// absent is for the Outcome of the test under way.
-	absent bool
-}
-
-// Outcome is the result of one condition.
-type Outcome struct {
-	Path   string
-	Result truth.Value
-	// Detail says what was expected and what was found.
-	Detail string
-	// Absent means that the evidence was read, and has no such value.
-	Absent bool
-	// OtherRevision means that a field was compared with the gate's revision, and does not match.
-	OtherRevision bool
-}
-
-func (o Outcome) String() string { return o.Path + ": " + o.Detail }
-
-// Failure is the result, Unknown or Pending, that an error makes of a rule.
-func Failure(err error) truth.Value {
-	if unknown := (value.Unknown{}); errors.As(err, &unknown) && unknown.Pending {
-		return truth.Pending
-	}
-	return truth.Unknown
-}
-
-func isAbsence(err error) bool {
-	unknown, is := errors.AsType[value.Unknown](err)
-	return is && unknown.Absent || errors.Is(err, template.ErrMissing)
 }
 
 // test is a condition without its negate.
 type test interface {
-	// run returns the result and, for a message, what was expected and found.
-	run(env *Env) (result truth.Value, expected, found string)
+	run(env *Env) Outcome
 }
 
 type compiled struct {
@@ -126,16 +101,15 @@ func (s *revisionScope) Use(ref template.Ref) (private bool, err error) {
 
 func (c *compiled) check(env *Env) Outcome {
 	if err := env.Budget.Spend(5); err != nil {
-		return Outcome{Path: c.path, Result: truth.Unknown, Detail: err.Error()}
+		return Outcome{Path: c.path, Result: truth.Unknown, Reason: v1alpha1.BlockerError, Found: err.Error()}
 	}
-	env.absent = false
-	result, expected, found := c.test.run(env)
+	outcome := c.test.run(env)
 	if c.negate {
-		result, expected = result.Not(), "not ("+expected+")"
+		outcome = outcome.negated()
 	}
-	outcome := Outcome{c.path, result, "expected " + expected + ", " + found, env.absent, c.readsRevision && result == truth.False}
-	if query, is := c.test.(*queryTest); is && query.anySeries {
-		outcome.Detail = expected + ", " + found // nobody expects what fails a gate
+	outcome.Path, outcome.OtherRevision = c.path, c.readsRevision && outcome.Result == truth.False
+	if outcome.Result == truth.True {
+		outcome.Until = time.Time{}
 	}
 	if env.Trace != nil {
 		env.Trace(outcome)

@@ -12,7 +12,6 @@ import (
 	"gate.sh/controller/internal/rules/template"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/truth"
 )
 
 var errTruncated = value.Unknown{Why: "the response body is truncated"}
@@ -24,6 +23,8 @@ type fieldTest struct {
 	template *Text // in place of path
 	fallback any   // nil, a string or a bool
 	private  bool
+	// inSpec means that the path leads into the gate's own spec.
+	inSpec bool
 
 	name      string // of the operator, as it was written
 	operator  operator
@@ -116,6 +117,7 @@ func (c Compiler) subject(t *fieldTest, written string, mayBeAbsent bool, at *fi
 		return err
 	}
 	t.path, err = fieldpath.Parse(written)
+	t.inSpec = c.isInSpec(t.path)
 	c.Budget.Bytes += len(written) + len(t.path)*stepBytes
 	if err == nil {
 		t.private, err = c.Scope.Use(template.Ref{Path: t.path, Required: true, MayBeAbsent: mayBeAbsent})
@@ -153,7 +155,7 @@ func (t *fieldTest) find(env *Env) (any, error) {
 	return found, err
 }
 
-func (t *fieldTest) run(env *Env) (truth.Value, string, string) {
+func (t *fieldTest) run(env *Env) Outcome {
 	private := t.private || env.Private
 	expected := t.subject + " " + t.name
 	found, foundErr := t.find(env)
@@ -172,36 +174,37 @@ func (t *fieldTest) run(env *Env) (truth.Value, string, string) {
 			err = Censor(err, private)
 		}
 	}
-	env.absent = err == nil && (isAbsence(foundErr) || foundErr == nil && found == nil)
-	if err := graver(foundErr, err); err != nil {
-		return Failure(err), expected, "but " + err.Error()
-	}
+	absent := err == nil && (isAbsence(foundErr) || foundErr == nil && found == nil)
+	outcome := t.compare(env, match, found, graver(foundErr, err), expected)
+	outcome.Absent = absent
+	return outcome
+}
 
+// compare takes the error, if there is one, of getting the value or the operand.
+func (t *fieldTest) compare(env *Env, match matcher, found any, err error, expected string) Outcome {
+	if err != nil {
+		return undecided(err, expected)
+	}
 	isTrue, err := match(found, env.Budget)
-	switch detail := describe(found, private); {
+	switch detail := describe(found, t.private || env.Private); {
 	case errors.Is(err, errTruncated), errors.Is(err, value.ErrTooCostly):
-		return truth.Unknown, expected, "but " + err.Error()
+		return undecided(err, expected)
 	case err != nil:
-		return truth.Unknown, expected, detail + ", which " + err.Error()
+		return t.unusable(err, found == nil, expected, detail)
 	default:
-		return truth.Of(isTrue != t.operator.opposite), expected, detail
+		return decided(isTrue != t.operator.opposite, expected, detail)
 	}
 }
 
-// graver chooses between two errors, which may be nil. A lasting fault outweighs a value that is on its way.
-func graver(first, second error) error {
-	if second == nil || first != nil && Failure(first) <= Failure(second) {
-		return first
-	}
-	return second
-}
+// hidden stands in a message for a value that is private.
+const hidden = "a value that is not shown, since it may be secret"
 
 func describe(found any, private bool) string {
 	switch {
 	case found == nil:
-		return "found it absent"
+		return "found no value"
 	case private:
-		return "found a private value"
+		return "found " + hidden
 	}
 	return "found " + value.Describe(found)
 }

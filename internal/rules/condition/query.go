@@ -101,7 +101,15 @@ func (c Compiler) queryComparison(t *queryTest, s *v1alpha1.Condition, at *field
 	return nil
 }
 
-func (t *queryTest) run(env *Env) (truth.Value, string, string) {
+func (t *queryTest) run(env *Env) Outcome {
+	outcome := t.ask(env)
+	if t.anySeries { // nobody expects what fails a gate
+		outcome.Expected, outcome.Found = "", outcome.Expected+", "+outcome.Found
+	}
+	return outcome
+}
+
+func (t *queryTest) ask(env *Env) Outcome {
 	query, queryErr := t.render(env)
 	expected, match, err := t.expectation(env)
 	if t.negate {
@@ -119,26 +127,28 @@ func (t *queryTest) run(env *Env) (truth.Value, string, string) {
 		samples, queryErr = env.Ask(t.id, query)
 	}
 	if private && Failure(queryErr) == truth.Unknown && queryErr != nil {
-		queryErr = Censor(errors.New(queryErr.Error()), true) // Prometheus quotes a query that it refuses
+		queryErr = censored(queryErr) // Prometheus quotes a query that it refuses
 	}
-	result, found := truth.Unknown, ""
+	result, found, absent := truth.Unknown, "", false
 	err = graver(queryErr, err)
 	if err == nil {
 		result, found, err = t.judge(samples, match, env.Budget)
-		env.absent = isAbsence(err)
+		absent = isAbsence(err)
 		if private && err != nil && !errors.Is(err, errEmpty) {
-			err = errors.New("the answer has no usable value") // its labels may repeat the query's
+			err = value.Unknown{Why: "the answer has no usable value", Reason: Reason(err)} // its labels may repeat the query's
 		}
 	}
 	if err != nil {
 		env.Measured(t.id, Failure(err), err.Error())
-		return Failure(err), expected, "but " + err.Error()
+		outcome := undecided(err, expected)
+		outcome.Absent = absent
+		return outcome
 	}
 	if private {
-		found = "a private value"
+		found = hidden
 	}
 	env.Measured(t.id, result, found)
-	return result, expected, "measured " + found
+	return Outcome{Result: result, Reason: v1alpha1.BlockerQuery, Expected: expected, Found: "measured " + found}
 }
 
 func (t *queryTest) render(env *Env) (string, error) {
@@ -148,7 +158,7 @@ func (t *queryTest) render(env *Env) (string, error) {
 		err = query.Err()
 	}
 	if err != nil {
-		return "", fmt.Errorf("its query cannot be rendered: %w", Censor(err, env.Private))
+		return "", fmt.Errorf("its query cannot be rendered: %w", t.query.explain(err, env.Private))
 	}
 	return query.String(), nil
 }

@@ -15,6 +15,8 @@ type Text struct {
 	*template.Template
 	// Private means that it reads something that must stay out of messages.
 	Private bool
+	// inSpec means that it reads only the gate's own spec.
+	inSpec bool
 }
 
 // Text compiles a template.
@@ -23,7 +25,7 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
-	t := &Text{Template: compiled}
+	t := &Text{Template: compiled, inSpec: true}
 	c.Budget.Bytes += textBytes + len(written)
 	if _, literal := compiled.Literal(); !literal {
 		c.Budget.Bytes += treeBytes + len(written)*bytesPerTemplateByte
@@ -33,7 +35,7 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", at, err)
 		}
-		t.Private = t.Private || private
+		t.Private, t.inSpec = t.Private || private, t.inSpec && c.isInSpec(ref.Path)
 	}
 	return t, nil
 }
@@ -41,13 +43,29 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 // Run renders the template. Its error is fit for a message.
 func (t *Text) Run(env *Env) (template.Output, error) {
 	out, err := t.Render(env.Data, env.Budget)
-	return out, Censor(err, t.Private || env.Private)
+	return out, t.explain(err, t.Private || env.Private)
 }
+
+func (t *Text) explain(err error, private bool) error {
+	if err != nil && t.inSpec {
+		err = specError{err}
+	}
+	return Censor(err, private)
+}
+
+// specError is an error about the gate's own spec.
+type specError struct{ error }
+
+func (e specError) Unwrap() error { return e.error }
 
 // Censor replaces an error that could quote private data.
 func Censor(err error, private bool) error {
 	if err == nil || !private || errors.Is(err, value.ErrTooCostly) || errors.As(err, new(value.Unknown)) {
 		return err
 	}
-	return errors.New("it failed on private data, so the cause is not shown")
+	return censored(err)
+}
+
+func censored(err error) error {
+	return value.Unknown{Why: "it failed on data that may be secret, so the cause is not shown", Reason: Reason(err)}
 }

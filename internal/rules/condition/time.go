@@ -20,11 +20,11 @@ type timeTest struct {
 }
 
 // run leaves the time itself out of the message, which would otherwise change at every evaluation.
-func (t *timeTest) run(env *Env) (truth.Value, string, string) {
+func (t *timeTest) run(env *Env) Outcome {
 	if t.window.Active(env.Now) {
-		return truth.True, t.expected, "found now inside that window"
+		return Outcome{Result: truth.True, Reason: v1alpha1.BlockerWindow, Found: "it is " + t.expected, Window: t.window}
 	}
-	return truth.False, t.expected, "found now outside that window"
+	return Outcome{Result: truth.False, Reason: v1alpha1.BlockerWindow, Found: "it is not " + t.expected, Window: t.window}
 }
 
 func (c Compiler) timeTest(s *v1alpha1.Condition, at *field.Path) (test, error) {

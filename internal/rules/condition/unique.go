@@ -7,7 +7,6 @@ import (
 
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-	"gate.sh/controller/pkg/truth"
 )
 
 type uniqueTest struct {
@@ -31,25 +30,25 @@ func (c Compiler) uniqueTest(t *fieldTest, s *v1alpha1.Condition, at *field.Path
 	return &uniqueTest{t, census}, nil
 }
 
-func (t *uniqueTest) run(env *Env) (truth.Value, string, string) {
+func (t *uniqueTest) run(env *Env) Outcome {
 	expected := t.subject + " unique"
 	found, err := t.find(env)
 	if err != nil {
-		return Failure(err), expected, "but " + err.Error()
+		return undecided(err, expected)
 	}
 	detail := describe(found, t.private || env.Private)
 	text, err := textOf(found)
 	switch {
 	case err != nil:
-		return truth.Unknown, expected, detail + ", which " + err.Error()
+		return t.unusable(err, false, expected, detail)
 	case text == "":
-		return truth.False, expected, detail
+		return decided(false, expected, detail)
 	}
 	switch other, err := env.Duplicate(t.census, text); {
 	case err != nil:
-		return Failure(err), expected, "but " + err.Error()
+		return undecided(err, expected)
 	case other != "":
-		return truth.False, expected, detail + ", which " + value.Clip(other, 200) + " has too"
+		return decided(false, expected, detail+", which "+value.Clip(other, 200)+" has too")
 	}
-	return truth.True, expected, detail
+	return decided(true, expected, detail)
 }

@@ -12,6 +12,7 @@ import (
 
 	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 // maxFound is how many of the things that an expression has read go into a message. They are the last
@@ -19,6 +20,10 @@ import (
 const maxFound = 4
 
 var errStale = errors.New("stale")
+
+func staleCondition(kind string) error {
+	return fmt.Errorf("%w: %w", errStale, value.Unknown{Why: "condition " + kind + " " + Stale, Reason: v1alpha1.BlockerWaiting})
+}
 
 // inspection is one rule's look at one object. It notes what the expressions read, for the message.
 type inspection struct {
@@ -93,7 +98,7 @@ func (in *inspection) condition(kind string, part map[string]any) (Condition, er
 	case c.Disagree:
 		return c, value.Unknown{Why: Disagreement(kind)}
 	case c.Stale && !in.rule.allowStale:
-		return c, fmt.Errorf("%w: %w", errStale, value.Unknown{Why: "condition " + kind + " " + Stale})
+		return c, staleCondition(kind)
 	}
 	in.noteCondition(kind, c)
 	return c, nil
@@ -122,7 +127,7 @@ func (in *inspection) readyCondition() (bool, error) {
 	case err != nil:
 		return false, err
 	case c.Status == "Unknown":
-		return false, value.Unknown{Why: "its Ready condition is Unknown" + in.found(": found ")}
+		return false, value.Unknown{Why: "its Ready condition is Unknown" + in.found(": found "), Reason: v1alpha1.BlockerWaiting}
 	case c.Present:
 		return c.Status == "True", nil
 	}
@@ -133,7 +138,7 @@ func (in *inspection) readyCondition() (bool, error) {
 	if in.rule.Kinds == nil {
 		why += ". If its kind never gets one, write matchCondition or when in place of ready, or have an administrator add it to --readiness-rules"
 	}
-	return false, value.Unknown{Why: why}
+	return false, value.Unknown{Why: why, Reason: v1alpha1.BlockerWaiting}
 }
 
 func (in *inspection) kstatus() (kstatus.Status, error) {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"gate.sh/controller/internal/rules/celrule"
 	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/internal/rules/value"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -86,14 +86,13 @@ type Result struct {
 	Failed bool
 	// Why completes a sentence about the object, unless it is ready.
 	Why string
+	// Reason is for the blocker, unless it is ready.
+	Reason v1alpha1.BlockerReason
+	// MerelyStale means that all that is known against the object is that its status is for an older spec.
+	MerelyStale bool
 	// Rechecking is False unless all that is against the object is that its controller is reconciling a generation
 	// that it has finished before. It is then True if the object has stayed ready, and Pending if it does not say.
 	Rechecking truth.Value
-}
-
-// MerelyStale reports whether all that is known against the object is that its status is for an older spec.
-func (r Result) MerelyStale() bool {
-	return r.Ready == truth.Unknown && strings.HasSuffix(r.Why, Stale)
 }
 
 // BeingDeleted completes a sentence about an object.
@@ -102,18 +101,18 @@ const BeingDeleted = "is being deleted"
 // Judge says whether an object is ready. With private set, the result quotes nothing of the object.
 func (r *Rule) Judge(o Object, private bool) Result {
 	if o.Deleting() {
-		return Result{Ready: truth.False, Why: BeingDeleted}
+		return Result{Ready: truth.False, Reason: v1alpha1.BlockerNotReady, Why: BeingDeleted}
 	}
 	in := &inspection{rule: r, object: o, private: private, budget: value.Budget{Limit: maxCost}}
 	result := in.judge()
 	// Flux, for one, leaves status.observedGeneration behind while it reports trouble with the new spec.
 	reportsOnThisSpec := result.Ready == truth.False && in.sawCurrent
 	if observed, generation, ok := o.generations(); ok && observed != generation && !r.allowStale && !reportsOnThisSpec {
-		return Result{Ready: truth.Unknown, Why: "its status " + Stale}
+		return Result{Ready: truth.Unknown, Reason: v1alpha1.BlockerWaiting, MerelyStale: true, Why: "its status " + Stale}
 	}
 	if observed := o.section("status")["observedGeneration"]; r == fallback && observed != nil {
 		if _, readable := number(observed); !readable {
-			return Result{Ready: truth.Unknown, Why: "its status.observedGeneration is not a number"}
+			return Result{Ready: truth.Unknown, Reason: v1alpha1.BlockerError, Why: "its status.observedGeneration is not a number"}
 		}
 	}
 	if result.Ready != truth.True && !result.Failed {
@@ -158,14 +157,14 @@ func (in *inspection) judge() Result {
 	}
 	failed, failedErr := in.hasFailed(p.failed)
 	if failed {
-		return Result{Ready: truth.False, Failed: true, Why: "has failed" + in.found(": found ")}
+		return Result{Ready: truth.False, Failed: true, Reason: v1alpha1.BlockerFailed, Why: "has failed" + in.found(": found ")}
 	}
 	in.startOver()
 	switch ready, err := in.isReady(p.ready); {
 	case err != nil:
 		return in.unknown(err)
 	case !ready:
-		return Result{Ready: truth.False, Why: "is not ready: expected " + in.expected + in.found(", found ")}
+		return Result{Ready: truth.False, Reason: v1alpha1.BlockerNotReady, Why: "is not ready: expected " + in.expected + in.found(", found ")}
 	case failedErr != nil && !errors.Is(failedErr, errStale):
 		return in.unknown(failedErr) // a failure of an older spec is none of this one
 	}
@@ -198,7 +197,7 @@ func (in *inspection) isReady(ready *celrule.Rule) (bool, error) {
 		case c.Disagree:
 			return false, value.Unknown{Why: Disagreement(objection.kind)}
 		case c.Status == objection.status && c.Stale:
-			return false, value.Unknown{Why: "condition " + objection.kind + " " + Stale}
+			return false, staleCondition(objection.kind)
 		case c.Status == objection.status:
 			in.startOver()
 			in.noteCondition(objection.kind, c)
@@ -220,5 +219,5 @@ func (in *inspection) unknown(err error) Result {
 	} else if !in.private {
 		why += ": " + quote(err.Error())
 	}
-	return Result{Ready: truth.Unknown, Why: why}
+	return Result{Ready: truth.Unknown, Reason: celrule.Reason(err), MerelyStale: errors.Is(err, errStale), Why: why}
 }

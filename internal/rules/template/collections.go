@@ -71,7 +71,7 @@ func index(r *run, a []any) (any, error) {
 		if list, ok := v.([]any); ok {
 			i, err := asInt(arg)
 			if err != nil || i < 0 || i >= int64(len(list)) {
-				return nil, fmt.Errorf("the list has no element %s", value.Describe(arg))
+				return nil, fmt.Errorf("%w %s", ErrNoElement, value.Describe(arg))
 			}
 			v = list[i]
 			continue

@@ -187,6 +187,9 @@ func (r *run) fields(v any, names []string, at parse.Node) (any, error) {
 // ErrMissing is the error for reading a key that is not there.
 var ErrMissing = errors.New("there is no key")
 
+// ErrNoElement is the same for a list.
+var ErrNoElement = errors.New("the list has no element")
+
 // entry is the one way into a map, so that no unknown or truncated value passes unnoticed.
 func (r *run) entry(from any, key string) (any, error) {
 	entries, _ := from.(map[string]any)

@@ -122,8 +122,8 @@ func get(t *testing.T, client *outbound.Client, caller outbound.Caller, address 
 	v := evaluator.Compile(fixture.JSON(spec)).Evaluate(evaluator.Input{
 		Gate: fixture.Object("{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: g}, spec: " + spec + "}"), Now: time.Unix(0, 0),
 	})
-	if v.Call == nil {
+	if v.Effects.Call == nil {
 		t.Fatalf("%s gives no call: %s", address, v.Message)
 	}
-	return client.Do(t.Context(), caller, v.Call)
+	return client.Do(t.Context(), caller, v.Effects.Call)
 }

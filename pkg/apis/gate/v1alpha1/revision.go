@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 // Revision is a version of what is deployed: a tag, a digest or a commit.
 //
@@ -71,4 +74,9 @@ const (
 // MayHaveForgotten reports whether the gate has passed so many revisions that some may have dropped off its list.
 func (s *GateStatus) MayHaveForgotten() bool {
 	return len(s.PassedRevisions)+len(s.WithdrawnRevisions) >= MaxPassedRevisions
+}
+
+// IndexOfRevision finds a revision in one of those lists, or returns -1.
+func IndexOfRevision(list []PassedRevision, revision string) int {
+	return slices.IndexFunc(list, func(r PassedRevision) bool { return r.Revision == revision })
 }

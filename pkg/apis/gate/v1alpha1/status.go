@@ -23,11 +23,12 @@ const (
 	ConditionEnforced = "Enforced"
 )
 
-// The reasons in status.conditions. EvaluationError, Failed and OverBudget serve targets too.
+// The reasons in status.conditions. WaitingForEvidence, EvaluationError, Failed and OverBudget serve targets too.
 const (
 	ReasonGateConditionMet    = "GateConditionMet"
 	ReasonGateConditionNotMet = "GateConditionNotMet"
 	ReasonConsolidating       = "NotEnoughConsecutiveValidEvaluations"
+	ReasonWaitingForEvidence  = "WaitingForEvidence"
 	ReasonEvaluationError     = "EvaluationError"
 	ReasonInvalidSpec         = "InvalidSpec"
 	ReasonExternalCallFailed  = "ExternalCallFailed"
@@ -71,6 +72,12 @@ type GateStatus struct {
 	// Revision is the spec.revision that the state was decided for.
 	// +optional
 	Revision string `json:"revision,omitempty"`
+	// Blockers say why the gate is closed: one for each rule, up to 32, the decisive ones first. Each has a path, a
+	// reason and a message, and may have the object that blocks and until, the time at which it ends.
+	// +optional
+	// +listType=atomic
+	Blockers []Blocker `json:"blockers,omitempty"`
+
 	// Class is the version of spec.className that the state was decided by.
 	// +optional
 	Class *AppliedClass `json:"class,omitempty"`
@@ -205,6 +212,10 @@ type GracePeriod struct {
 	// TrueSince is when the target or the call recovered. After as long as the grace period, that is renewed.
 	// +optional
 	TrueSince *Time `json:"trueSince,omitempty"`
+
+	// KeepsOpen means that the gate is open only because the grace period is running.
+	// +optional
+	KeepsOpen bool `json:"keepsOpen,omitempty"`
 }
 
 // QueryStatus is what one promql condition has last found.

@@ -1,0 +1,50 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gate.sh/controller/internal/rules/people"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+)
+
+// IsPerson returns a test for whether a name is one of the approver's.
+func IsPerson(me v1alpha1.Approver) func(username string) bool {
+	return func(username string) bool { return people.Person(username) == people.Person(me.Username) }
+}
+
+// EligibleFor says who may decide on a condition.
+func EligibleFor(a v1alpha1.ApprovalStatus) people.Eligible {
+	return people.Eligible{Users: a.Users, Groups: a.Groups}
+}
+
+// DescribeApproval says who has decided, and what is still needed.
+func DescribeApproval(a v1alpha1.ApprovalStatus) string {
+	var parts []string
+	if len(a.RejectedBy) > 0 {
+		parts = append(parts, "rejected by "+strings.Join(a.RejectedBy, ", "))
+	}
+	if len(a.ApprovedBy) > 0 {
+		parts = append(parts, "approved by "+strings.Join(a.ApprovedBy, ", "))
+	}
+	if more := int(a.Required) - len(a.ApprovedBy); more > 0 {
+		parts = append(parts, fmt.Sprintf("needs %d more from %s", more, EligibleFor(a)))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// approveCommand is "" unless approving could help. Names and revisions have nothing that a shell would act on.
+func approveCommand(g *v1alpha1.Gate) string {
+	wanting := func(a v1alpha1.ApprovalStatus) bool {
+		return len(a.ApprovedBy) < int(a.Required) || len(a.RejectedBy) > 0
+	}
+	if !IsCurrent(g) || g.Status.ApprovalSubject == "" || g.Status.State == v1alpha1.Opened || !slices.ContainsFunc(g.Status.Approvals, wanting) {
+		return ""
+	}
+	command := "kubectl gate approve " + g.Name + " -n " + g.Namespace
+	if g.Spec.Revision.Valid() {
+		command += " --revision " + string(g.Spec.Revision)
+	}
+	return command
+}

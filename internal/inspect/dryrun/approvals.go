@@ -1,0 +1,53 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gate.sh/controller/internal/evidence/approvals"
+	"gate.sh/controller/internal/evidence/policies"
+	"gate.sh/controller/internal/inspect/manifest"
+	"gate.sh/controller/pkg/evaluator"
+)
+
+// ReadApprovals gives the gates their approvals, from the files and from the world, and what it tells of the policies. It
+// reports whether it has had to take the approvals at their word.
+func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, world World) (unchecked bool, err error) {
+	type shelf struct {
+		namespace string
+		live      bool
+	}
+	ledgers := map[shelf]*approvals.Ledger{}
+	for i := range gates {
+		g := &gates[i]
+		if err := readEnforcement(ctx, g, world); err != nil {
+			return false, err
+		} else if !g.Program.HasApprovals() {
+			continue
+		}
+		// Without a UID there is no telling a live approval from one for an earlier gate of this name.
+		at, found := shelf{g.GetNamespace(), g.UID != ""}, evaluator.Selection{}
+		if at.live {
+			found, err = selectOwn(ctx, world, evaluator.Read{Kind: approvals.Resource.Kind}, at.namespace)
+		}
+		if ledgers[at] == nil {
+			ledgers[at] = &approvals.Ledger{}
+			for _, o := range slices.Concat(found.Objects, files.objects[approvals.Resource.Kind.GroupKind()]) {
+				if o.Namespace() == at.namespace {
+					ledgers[at].Add(o)
+				}
+			}
+		}
+		policy, policyErr := policyOf(ctx, world, policies.Approvals)
+		if policy.Problem != nil {
+			policy, unchecked = evaluator.Policy{}, true
+		}
+		if err := cmp.Or(err, policyErr); err != nil {
+			return false, err
+		}
+		g.Approvals = ledgers[at].For(g.GetName(), g.UID)
+		g.Approvals.Problem, g.Approvals.Policy = found.Problem, policy
+	}
+	return unchecked, nil
+}

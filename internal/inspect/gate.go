@@ -1,0 +1,82 @@
+// Package inspect reads gates as data: their state, what blocks them, and how they depend on each other. It reads with
+// the caller's rights and prints nothing. Start at explain.go for one gate, and at trace.go for many.
+package inspect
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
+)
+
+// Gate is a stored gate with the gates that it selects.
+type Gate struct {
+	v1alpha1.Gate
+	// needs has an entry for each target that selects gates, by the target's index.
+	needs map[int]Query
+	// classMark says why its class could not be read. Otherwise Spec has the rules of that.
+	classMark    Mark
+	classContact Contact
+	// reads has an entry for each target, unless the rules are invalid.
+	reads []evaluator.Read
+}
+
+func (g *Gate) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: g.Namespace, Name: g.Name}
+}
+
+func (g *Gate) title() string { return Title(g.key()) }
+
+func targetName(g *Gate, i int) string {
+	return cmp.Or(g.Spec.Targets[i].Name, "Target"+strconv.Itoa(i+1))
+}
+
+func (g *Gate) wantedOfTargets() metav1.ConditionStatus {
+	if g.Spec.Operation.Invert {
+		return metav1.ConditionFalse
+	}
+	return metav1.ConditionTrue
+}
+
+// evaluated reports whether the status is about the current spec.
+func (g *Gate) evaluated() bool {
+	return g.Status.State != "" && IsCurrent(&g.Gate)
+}
+
+// Title names a gate for people.
+func Title(key types.NamespacedName) string {
+	return v1alpha1.KindFor(key.Namespace).Kind + " " + strings.TrimPrefix(key.String(), "/")
+}
+
+// Decode reads as much of a gate as it can.
+func Decode(u *unstructured.Unstructured) v1alpha1.Gate { return parseGateJSON(jsonOf(u)) }
+
+func jsonOf(u *unstructured.Unstructured) string {
+	text, _ := json.Marshal(u.Object) // it was decoded from JSON
+	return string(text)
+}
+
+// parseGateJSON reads each part by itself, so that an unreadable spec does not hide the status.
+func parseGateJSON(text string) (gate v1alpha1.Gate) {
+	parts := map[string]any{"apiVersion": &gate.APIVersion, "kind": &gate.Kind, "metadata": &gate.ObjectMeta, "spec": &gate.Spec, "status": &gate.Status}
+	for name, part := range gjson.Parse(text).ForEach {
+		_ = json.Unmarshal([]byte(part.Raw), parts[name.Str])
+	}
+	return gate
+}
+
+// CompareKeys sorts by namespace, and then by name.
+func CompareKeys(a, b types.NamespacedName) int {
+	if a.Namespace == b.Namespace {
+		return cmp.Compare(a.Name, b.Name)
+	}
+	return cmp.Compare(a.Namespace+"/", b.Namespace+"/")
+}
