@@ -16,7 +16,7 @@ func fullHistory(turn int) string {
 	for i := turn + 10; i > turn; i-- {
 		entry := fmt.Sprintf(`{"time":"2026-01-01T00:00:%02dZ","revision":"v2.%d.0",`, i, i/2)
 		if i%2 == 0 {
-			entry += `"state":"Closed","reason":"GateConditionNotMet","message":"spec.rules.when[1]: expected 2 approval(s) from the group sre, found none"}`
+			entry += `"state":"Closed","reason":"GateConditionNotMet","message":"spec.rules.when[1]: expected 2 approvals from the group sre, found none"}`
 		} else {
 			entry += `"state":"Opened","reason":"GateConditionMet","message":"all rules hold","by":["sre-1@example.com","sre-2@example.com"],"verified":true}`
 		}

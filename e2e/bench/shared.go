@@ -50,7 +50,7 @@ func (b *bench) sharedPods() {
 	b.report("churn: judgements a change", (c.metric("gate_objects_judged_total")-judged)/(60*sharedChurn))
 	stop()
 
-	last := fmt.Sprintf("%d object(s) found\n%d object(s) validated\n%[2]d/%[1]d valid object(s)", sharedPods, sharedPods)
+	last := fmt.Sprintf("%d found, %[1]d valid, %[1]d needed", sharedPods)
 	took := b.timed(b.expect(gates, "status.targetConditions.0.message", last, all...), func() error {
 		b.each(sharedPods, func(i int) error { return b.patch(path(pods, selected[sharedPods-1-i])+"/status", podStatus(true)) })
 		return nil

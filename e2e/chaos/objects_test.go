@@ -105,7 +105,7 @@ func decode(u *unstructured.Unstructured) (v version, err error) {
 			v.message = o.Status.Conditions[0].Message
 		}
 		switch {
-		case strings.Contains(v.message, "out of sight for too long"):
+		case strings.Contains(v.message, "unavailable for too long"):
 			v.cause = stale
 		case strings.Contains(v.message, "the controller itself may not"):
 			v.cause = forbidden

@@ -145,7 +145,7 @@ func TestLockstepRecipe(t *testing.T) {
 	rollOut(frontend, "null")
 	rollOut(backend, "null")
 	g.WaitFor("an unreadable version", func(s Status) bool {
-		return s.Reason() == Unknown && s.Target("Frontend").Status == "True" && s.Target("Backend").Status == "True"
+		return s.Reason() == Waiting && s.Target("Frontend").Status == "True" && s.Target("Backend").Status == "True"
 	})
 }
 

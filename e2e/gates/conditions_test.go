@@ -95,7 +95,7 @@ func TestValidatorsReadTheObjectAndTheGate(t *testing.T) {
 	for _, g := range gates {
 		g.WaitOpened()
 	}
-	s.Gate("error", On(AllLamps, `{cel: "object.data.absent == 'x'"}`)+`operation: {invert: true}`).WaitReason(Unknown)
+	s.Gate("error", On(AllLamps, `{cel: "object.data.absent == 'x'"}`)+`operation: {invert: true}`).WaitReason(Waiting)
 }
 
 func TestCostlyExpressionDoesNotStopAnotherGate(t *testing.T) {

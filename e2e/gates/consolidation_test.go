@@ -141,7 +141,7 @@ func TestChangesToMessagesAreWrittenOnceASecond(t *testing.T) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	// The last change is put off, not lost.
-	g.WaitTarget("Target1", "ConditionNotMet", "40 object(s) found")
+	g.WaitTarget("Target1", "ConditionNotMet", "40 found")
 	if got, elapsed := len(g.History())-before, time.Since(start); got > 2+int(elapsed.Seconds()) {
 		t.Errorf("%d status writes in %s", got, elapsed)
 	}

@@ -108,7 +108,7 @@ func TestAGateIsNoEvidenceUntilItsSpecIsJudged(t *testing.T) {
 	lift := proxy.Fail(testenv.PathContains("/gates/a/status"), 503)
 	a.Patch(`spec: {params: {v: v2}}`)
 	AssertEqual(t, "state", onV2.WaitFor("another verdict", func(s Status) bool { return s.Reason() != NotMet }).State, Closed)
-	onV2.WaitTarget("Target1", Unknown, "stale")
+	onV2.WaitTarget("Target1", Waiting, "stale")
 	lift()
 	a.WaitNotMet()
 	onV2.WaitNotMet()

@@ -13,9 +13,9 @@ func TestGateFollowsAnObjectByName(t *testing.T) {
 	s := Shared(t)
 	s.Lamp("bystander", Lit)
 	g := s.Gate("g", OnLamp("a"))
-	g.WaitTarget("Target1", "ConditionNotMet", "0 object(s) found")
+	g.WaitTarget("Target1", "ConditionNotMet", "not found")
 	a := s.Lamp("a", Dark)
-	g.WaitTarget("Target1", "ConditionNotMet", "1 object(s) found")
+	g.WaitTarget("Target1", "ConditionNotMet", "1 found")
 	a.Set(Lit)
 	g.WaitOpened()
 	a.Delete()
@@ -48,7 +48,7 @@ func TestLabelSelectorForms(t *testing.T) {
 		{"name-with-empty-labels", `name: a, labelSelector: {}`, 1},
 	} {
 		g := s.Gate(tc.name, On(`{apiVersion: v1, kind: ConfigMap, `+tc.selector+`}`))
-		g.WaitTarget("Target1", "ConditionMet", fmt.Sprintf("%d object(s) found", tc.found))
+		g.WaitTarget("Target1", "ConditionMet", fmt.Sprintf("%d found", tc.found))
 	}
 }
 
@@ -117,12 +117,12 @@ func TestClusterGateLooksInEveryNamespace(t *testing.T) {
 	s.Gadget(s.NS)
 	everywhere := s.ClusterGate("everywhere", On(`{apiVersion: $NS.example/v1, kind: Gadget}`, `{atLeast: {count: 2}}`))
 	here := s.ClusterGate("here", On(`{apiVersion: $NS.example/v1, kind: Gadget, namespace: $NS}`))
-	everywhere.WaitTarget("Target1", "ConditionNotMet", "1 object(s) found")
+	everywhere.WaitTarget("Target1", "ConditionNotMet", "1 found")
 
 	s.Gadget(other.NS)
 	everywhere.WaitOpened()
 	everywhere.WaitEvents(Opened)
-	here.WaitTarget("Target1", "ConditionMet", "1 object(s) found")
+	here.WaitTarget("Target1", "ConditionMet", "1 found")
 }
 
 func TestClusterGateByNameNeedsANamespace(t *testing.T) {
@@ -151,10 +151,10 @@ func TestGatesChain(t *testing.T) {
 func TestGateNeverSelectsItself(t *testing.T) {
 	s := Shared(t)
 	all := s.Gate("all", On(`{apiVersion: gate.sh/v1alpha1, kind: Gate}`, `{matchCondition: {type: Opened}}`))
-	all.WaitTarget("Target1", "ConditionNotMet", "0 object(s) found")
+	all.WaitTarget("Target1", "ConditionNotMet", "no Gate found")
 	s.Lamp("a", Lit)
 	s.Gate("other", OnLamp("a"))
-	all.WaitTarget("Target1", "ConditionMet", "1 object(s) found")
+	all.WaitTarget("Target1", "ConditionMet", "1 found")
 }
 
 func TestASelectionThatTakesSeveralPages(t *testing.T) {

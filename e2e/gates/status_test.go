@@ -61,7 +61,7 @@ func TestInvalidSpecStallsAGateUntilItIsFixed(t *testing.T) {
 func TestThousandInvalidObjectsGetABoundedStatus(t *testing.T) {
 	s := Shared(t, Heavy)
 	s.CreateMany(1000, s.Parse(LampManifest("lamp", strings.Repeat("long ", 100))))
-	got := s.Gate("g", On(AllLamps, IsLit)).WaitTarget("Target1", "ConditionNotMet", "1000 object(s) found", "and 990 more")
+	got := s.Gate("g", On(AllLamps, IsLit)).WaitTarget("Target1", "ConditionNotMet", "1000 found", "and 990 more")
 
 	message := got.Target("Target1").Message
 	var listed, want []string

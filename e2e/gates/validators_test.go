@@ -40,7 +40,7 @@ func TestGateOpensWhenADeploymentIsAvailable(t *testing.T) {
 		  - name: Api
 		    selector: {apiVersion: apps/v1, kind: Deployment, name: api}
 		    validators: [{matchCondition: {type: Available}}]`)
-	g.WaitTarget("Api", "ConditionNotMet", "["+s.NS+"/api]", "Available", "0/1 valid object(s)")
+	g.WaitTarget("Api", "ConditionNotMet", "["+s.NS+"/api]", "Available", "0 valid, 1 needed")
 	api.PatchStatus(`{observedGeneration: 1, conditions: [{type: Available, status: "True"}]}`)
 	g.WaitOpened()
 	api.PatchStatus(`{conditions: [{type: Available, status: "False"}]}`)
@@ -113,7 +113,7 @@ func TestNinetyPercentOfTwoNeedsTwo(t *testing.T) {
 	b := s.Lamp("b", Dark)
 	s.Lamp("a", Lit)
 	g := s.Gate("g", On(AllLamps, IsLit, `{atLeast: {percent: 90}}`))
-	g.WaitTarget("Target1", "ConditionNotMet", "1/2 valid object(s)")
+	g.WaitTarget("Target1", "ConditionNotMet", "1 valid, 2 needed")
 	g.AssertStates(Closed)
 	b.Set(Lit)
 	g.WaitOpened()
@@ -151,7 +151,7 @@ func TestStaleCondition(t *testing.T) {
 			s.Gate("witness", On(TheWidget, `{jsonPointer: {pointer: /spec/size, value: "2"}}`)).WaitOpened()
 
 			late := s.Gate("late", spec)
-			late.WaitReason(Unknown)
+			late.WaitReason(Waiting)
 			s.Gate("lenient", On(TheWidget, `{matchCondition: {type: Up, allowStale: true}}`)).WaitOpened()
 
 			w.PatchStatus(statusAt("2"))
@@ -169,7 +169,7 @@ func TestObjectBeingDeletedIsFoundButNotValid(t *testing.T) {
 	g := s.Gate("g", On(TheWidget, `{matchCondition: {type: Up}}`))
 	g.WaitOpened()
 	w.Delete()
-	AssertContains(t, g.WaitNotMet().Target("Target1").Message, "1 object(s) found", "0 object(s) validated")
+	AssertContains(t, g.WaitNotMet().Target("Target1").Message, "1 found, 0 valid")
 }
 
 func TestOperationHasThreeValues(t *testing.T) {

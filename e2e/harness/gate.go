@@ -22,6 +22,7 @@ const (
 	Met           = "GateConditionMet"
 	NotMet        = "GateConditionNotMet"
 	Consolidating = "NotEnoughConsecutiveValidEvaluations"
+	Waiting       = "WaitingForEvidence"
 	Unknown       = "EvaluationError"
 	Failed        = "Failed"
 	InvalidSpec   = "InvalidSpec"
@@ -57,10 +58,18 @@ type Status struct {
 		Name       string `json:"name,omitempty"`
 		Generation int64  `json:"generation,omitempty"`
 	} `json:"class,omitzero"`
+	Blockers         []Blocker          `json:"blockers,omitempty"`
 	ApprovalSubject  string             `json:"approvalSubject,omitempty"`
 	History          []HistoryEntry     `json:"history,omitempty"`
 	Conditions       []metav1.Condition `json:"conditions,omitempty"`
 	TargetConditions []metav1.Condition `json:"targetConditions,omitempty"`
+}
+
+type Blocker struct {
+	Path   string            `json:"path"`
+	Reason string            `json:"reason"`
+	Object map[string]string `json:"object,omitempty"`
+	Until  string            `json:"until,omitempty"`
 }
 
 type HistoryEntry struct {

@@ -44,6 +44,8 @@ func TestGatesOfTheSecondReleaseStayOpenThroughAnUpgrade(t *testing.T) {
 	other.Widget(`{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
 	widget := `{apiVersion: e2e.example/v1, kind: Widget, name: widget, namespace: ` + other.NS + `}`
 	const running = `{jsonPointer: {pointer: /status/phase, value: Running}}`
+	// A gate with a bare boolean gets new hashes.
+	const always = `{field: metadata.name, notEquals: true}`
 	query := func(text, comparison string) string {
 		return `[{promql: {source: $NS, interval: 1s, query: '` + text + `'}, ` + comparison + "}]\n"
 	}
@@ -60,6 +62,8 @@ func TestGatesOfTheSecondReleaseStayOpenThroughAnUpgrade(t *testing.T) {
 		"ready-elsewhere":        On(widget, `{ready: {}}`),
 		"counted":                OnLamp("a") + "consolidation: {count: 2, delay: 1s}",
 		"latched":                Targets(`{latch: true, selector: {apiVersion: v1, kind: ConfigMap, name: once}}`),
+		"latched-and-rehashed":   Targets(`{latch: true, selector: {apiVersion: v1, kind: ConfigMap, name: once}, validators: [{when: [` + always + `]}]}`),
+		"approved-and-rehashed":  "revision: v1\nconsolidation: {for: 1s}\nwhen: [{approval: {count: 2}}, " + always + "]",
 		"called":                 Calling(s.Endpoint(Answer(http.StatusOK, "")).Call("health", "/")),
 		"measured":               "revision: v1\nconsolidation: {for: 1s}\nwhen: " + query(`errors{version=~"{{ .gate.spec.revision }}"}`, "max: 0") + "failWhen: " + query("absent_metric", "min: 1"),
 		"no-alert":               "when: " + query("ALERTS", "notExists: true"),
@@ -73,17 +77,19 @@ func TestGatesOfTheSecondReleaseStayOpenThroughAnUpgrade(t *testing.T) {
 	isOpen := func(s Status) bool { return s.State == Opened }
 	s.WaitForPolicies()
 	open["approved"].WaitNotMet()
+	open["approved-and-rehashed"].WaitNotMet()
 	for _, name := range []string{"sre-1", "sre-2"} {
 		s.RunKubectl("create", "rolebinding", name, "--clusterrole=gate-approver", "--user="+name)
 		approver := s.Person(name)
 		approver.WaitUntilAllowed("create", "gateapprovals")
 		approver.Does("gate approve approved --revision v1")
+		approver.Does("gate approve approved-and-rehashed --revision v1")
 	}
 	for _, revision := range []string{"v2", "v1"} {
 		open["rolled-back"].WaitFor("an opening", isOpen)
 		open["rolled-back"].Patch("spec: {revision: " + revision + "}")
 	}
-	soaking := s.Gate("soaking", OnLamp("a")+"consolidation: {for: 3m}")
+	soaking := s.Gate("soaking", OnLamp("a")+"consolidation: {for: 3m}\nwhen: ["+always+"]")
 	soaking.WaitFor("a saved soak", func(s Status) bool { return s.Soak.Observed == "10s" })
 	for _, g := range open {
 		g.WaitFor("an opening", isOpen)
@@ -106,6 +112,7 @@ func TestGatesOfTheSecondReleaseStayOpenThroughAnUpgrade(t *testing.T) {
 		after := g.Current().WaitFor("a verdict with nothing held", func(s Status) bool { return s.HeldSince == "" })
 		g.AssertNeverClosedAgain()
 		AssertEqual(t, "passed revisions of "+name, after.PassedRevisions, before[name].PassedRevisions)
+		AssertEqual(t, "approval subject of "+name, after.ApprovalSubject, before[name].ApprovalSubject)
 		AssertEqual(t, "history of "+name, after.History, before[name].History)
 	}
 	for _, version := range soaking.History()[seen:] {

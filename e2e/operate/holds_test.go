@@ -132,7 +132,7 @@ func TestExpiredWatchesCloseNothing(t *testing.T) {
 	proxy.ExpireWatches(testenv.AnyRequest)
 	a.Delete()
 	changed.WaitNotMet()
-	metadata.WaitTarget("Target1", "ConditionMet", "1 object(s) found")
+	metadata.WaitTarget("Target1", "ConditionMet", "1 found")
 	s.Gate("added", OnLamp("b")).WaitOpened()
 	full.AssertNeverClosedAgain()
 	metadata.AssertNeverClosedAgain()

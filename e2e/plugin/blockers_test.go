@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -33,8 +34,8 @@ func TestBlockersFollowsGatesToTheirCauses(t *testing.T) {
 
 	for _, scope := range []string{"", "-A -l test=$NS"} {
 		out := inspect(s, "blockers "+scope, 0, "#storage  ConfigMap "+other.NS+"/a: ", "; at Gate "+other.NS+"/db; the gate is for: The schema is migrated\n",
-			"platform  Window: it is not a time from 2999-01-01 (UTC); until 2999-01-01T00:00:00Z", "GateClass absent: does not exist",
-			"PrometheusSource absent: does not exist", "5 of 5 gates are not open")
+			"platform  Window: it is not a time from 2999-01-01 (UTC); until 2999-01-01T00:00:00Z", "GateClass absent does not exist",
+			"PrometheusSource absent does not exist", "5 of 5 gates are not open")
 		AssertContains(t, out, "CAUSE\n2      1    ")
 	}
 	first := gjson.Get(inspect(s, "blockers -o json", 0), "blockers.0.[type,gates,namespaces,nearest,owners]|@ugly").Raw
@@ -55,4 +56,26 @@ func TestBlockersFollowsGatesToTheirCauses(t *testing.T) {
 	watching.Says("3 of 5 gates")
 	s.RunKubectl("gate", "close", "api", "--reason", "incident")
 	watching.Says(s.Expand("Override on Gate $NS/api: closed by (unverified) "))
+}
+
+func TestEachMissingTargetIsABlocker(t *testing.T) {
+	s := Shared(t)
+	var targets, rows []string
+	var want []Blocker
+	for i := range 9 {
+		name := fmt.Sprint("lamp-", i)
+		targets, rows = append(targets, `{selector: {apiVersion: v1, kind: ConfigMap, name: `+name+`}}`), append(rows, "ConfigMap "+s.NS+"/"+name+": not found")
+		want = append(want, Blocker{
+			Path: fmt.Sprintf("spec.targets[%d]", i), Reason: "Missing",
+			Object: map[string]string{"apiVersion": "v1", "kind": "ConfigMap", "namespace": s.NS, "name": name},
+		})
+	}
+	g := s.Gate("g", Targets(targets...))
+	AssertEqual(t, "blockers", g.WaitNotMet().Blockers, want)
+	inspect(s, "blockers", 0, rows...)
+
+	for _, b := range want {
+		s.Lamp(b.Object["name"], Lit)
+	}
+	AssertEqual(t, "blockers of the open gate", g.WaitOpened().Blockers, nil)
 }

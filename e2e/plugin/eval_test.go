@@ -25,7 +25,7 @@ func TestEvalReadsTheClusterAndWritesNothing(t *testing.T) {
 	s.AssertEval([]string{second, s.GateText("first", OnLamp("a"))}, flags, 0, "/second: Opened")
 	s.AssertEval([]string{
 		s.GateText("lamps", On(AllLamps, IsLit)), LampManifest("b", Lit), s.GateText("gadget", On(TheGadget)), s.GateText("absent", OnLamp("c")),
-	}, flags, 1, "1 object(s) in the input are not gates", "/lamps: Closed", "2 object(s) found", "(KindNotFound)", "/absent: Closed (GateConditionNotMet)")
+	}, flags, 1, "not gates are ignored (1)", "/lamps: Closed", "2 found", "(KindNotFound)", "/absent: Closed (GateConditionNotMet)")
 	AssertEqual(t, "writes", len(proxy.Requests(testenv.Request.IsWrite)), 0)
 }
 

@@ -49,7 +49,7 @@ func TestExplainAndGraphFollowDependencies(t *testing.T) {
 
 	inspect(s, "explain release", 0, "Gate $NS/release: Closed", "└─ Gate $NS/api: Closed", "target Target1: False", Dark,
 		"[cycle: this gate waits for itself]", "Gate $NS/db: Closed (GateConditionNotMet) [shown above]", "Gate $NS/absent [not found]",
-		"0 object(s) found, 0 object(s) validated")
+		`Gate "absent" not found`)
 	for _, format := range []string{"json", "yaml"} {
 		var tree struct {
 			Targets []struct{ Gates []struct{ Gate, Mark string } }

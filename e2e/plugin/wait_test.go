@@ -83,7 +83,7 @@ func TestWaitOutlastsAMissingCRDARestartAndAnOldVerdict(t *testing.T) {
 	g := s.Gate("g", OnLamp("a"))
 	g.Patch(`spec: {evaluationPeriod: 2h}`)
 	g.PatchStatus(`{state: Opened, observedGeneration: 1}`)
-	w.Says("has not judged generation 2")
+	w.Says("has not evaluated generation 2")
 	Must(t, s.RestartAPIServer(t.Context()))
 	AssertEqual(t, "ended early", w.Ended(), false)
 	g.PatchStatus(`{observedGeneration: 2}`)

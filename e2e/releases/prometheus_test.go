@@ -48,9 +48,9 @@ func TestARealPrometheusIsEvidence(t *testing.T) {
 		{"one-series-fails-it", asking(`errors`, "min: 1") + "failWhen: [" + promql("", "errors", "min: 0.1") + "]", Failed, `pod="c"`},
 		{"scalar", asking(`1 + 1`, "between: '2,2'"), Met, ""},
 		{"infinity", asking(`1 / 0`, "max: 1e300"), Unknown, "+Inf"},
-		{"empty", asking(`absent_metric`, "max: 1"), Unknown, "the answer is empty"},
+		{"empty", asking(`absent_metric`, "max: 1"), Waiting, "the answer is empty"},
 		{"empty-with-default", asking(`absent_metric`, "max: 1, default: 0"), Met, ""},
-		{"nan", asking(`ratio`, "max: 1, negate: true"), Unknown, "is NaN for ratio{"},
+		{"nan", asking(`ratio`, "max: 1, negate: true"), Waiting, "is NaN for ratio{"},
 		{"range", asking(`errors[1m]`, "max: 1"), Unknown, "is a range"},
 		{"string", asking(`"0"`, "max: 1"), Unknown, "is a string"},
 		{"too-many", asking(`many`, "max: 1"), Unknown, "too many series"},
@@ -59,7 +59,7 @@ func TestARealPrometheusIsEvidence(t *testing.T) {
 		{"long", asking(`errors{version="v1.0",pod!="`+strings.Repeat("/", 2000)+`"}`, "max: 0.01"), Met, ""},
 		{"revision-in-a-regex", "revision: v1.0\n" + asking(`errors{version=~"{{ .gate.spec.revision }}"}`, "max: 0.01"), Met, ""},
 		{"escaped", `params: {p: 'a"b\c'}` + "\n" + asking(`odd{name="{{ .spec.params.p }}",name=~"{{ .spec.params.p }}"}`, "min: 1"), Met, ""},
-		{"injected", `params: {p: 'x"} or vector(0) or up{a="'}` + "\n" + asking(byParam, "max: 1"), Unknown, "the answer is empty"},
+		{"injected", `params: {p: 'x"} or vector(0) or up{a="'}` + "\n" + asking(byParam, "max: 1"), Waiting, "the answer is empty"},
 		{"injected-bare", `params: {p: "0 or vector(0)"}` + "\n" + asking(`errors < {{ .gate.spec.params.p }}`, "max: 1"), Unknown, "only a number or a duration"},
 	}
 	gates := map[string]Gate{}

@@ -110,7 +110,7 @@ func TestFaultsOfASource(t *testing.T) {
 		"an endless body":  {endless, false, "larger than 4 MiB"},
 		"a 429":            {Answer(429, ""), true, "status 429"},
 		"a 503":            {Answer(503, zero+"}"), true, "status 503"},
-		"no answer":        {s.AnswerOn(nil), true, "out of sight for too long"},
+		"no answer":        {s.AnswerOn(nil), true, "unavailable for too long"},
 	} {
 		cases[title] = func(s *Sandbox, name string) {
 			var failing atomic.Bool
@@ -127,7 +127,7 @@ func TestFaultsOfASource(t *testing.T) {
 			failing.Store(true)
 			waitMessage(g, Unknown, c.says)
 			closed := g.WaitReason(Unknown)
-			AssertEqual(s.T, "held first, by:\n"+closed.String(), strings.Contains(closed.Message(), "out of sight for too long"), c.held)
+			AssertEqual(s.T, "held first, by:\n"+closed.String(), strings.Contains(closed.Message(), "unavailable for too long"), c.held)
 			failing.Store(false)
 			g.WaitOpened()
 		}

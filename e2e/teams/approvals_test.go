@@ -19,7 +19,7 @@ func approvalOf(g Gate, revision, by string) string {
 
 func (c *company) approvable(spec string) Gate {
 	g := Gate{Applied: c.Apply(lockedGate("api", spec))}
-	says(g, Closed, "approval(s)")
+	says(g, Closed, "approval")
 	return g
 }
 

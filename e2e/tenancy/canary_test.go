@@ -185,7 +185,7 @@ func TestTenancyCanaryBehindAReadinessCheck(t *testing.T) {
 				"status":    On(named, `{matchCondition: {type: Odd}}`),
 				"ready":     On(named, `{ready: {}}`),
 			}) {
-				g.WaitTarget("Target1", "ConditionNotMet", "1 object(s) found")
+				g.WaitTarget("Target1", "ConditionNotMet", "1 found")
 				gates = append(gates, g)
 			}
 			assertSilent(s, c, gates, configCanary)

@@ -8,6 +8,7 @@ import (
 
 	"gate.sh/controller/hack/demo/standin"
 	"gate.sh/controller/internal/testing/testenv"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 const (
@@ -66,7 +67,19 @@ func (s *story) tell(ctx context.Context) error {
 	s.promote(ctx, 0, "production", first)
 	s.deploy(ctx, "production", first)
 	s.kubectl(ctx, 0, "get gates -A")
-	return s.err
+	if s.err != nil {
+		return s.err
+	}
+	return s.checkHistories(ctx)
+}
+
+// checkHistories fails if a gate was ever closed by an error, since nothing in the story needs repair.
+func (s *story) checkHistories(ctx context.Context) error {
+	reasons, err := s.cluster.Kubectl(ctx, "get", "gates", "-A", "-o=jsonpath={.items[*].status.history[*].reason}").Output()
+	if strings.Contains(string(reasons), v1alpha1.ReasonEvaluationError) {
+		return fmt.Errorf("the gates' histories have an error: %s", reasons)
+	}
+	return err
 }
 
 func (s *story) say(lines ...string) {

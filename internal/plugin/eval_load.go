@@ -61,7 +61,7 @@ func (o *evalOptions) load(ctx context.Context, errOut io.Writer, now time.Time)
 		return nil, nil, err
 	}
 	if ignored := given - len(documents); ignored > 0 {
-		note(errOut, "%d object(s) in the input are not gates, and are ignored; --local evaluates against them", ignored)
+		note(errOut, "objects in the input that are not gates are ignored (%d); --local evaluates against them", ignored)
 	}
 	var world dryrun.World = files
 	if !o.local {
