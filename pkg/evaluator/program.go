@@ -1,5 +1,8 @@
 // Package evaluator decides whether a gate's rules are met. It asks no cluster: Compile says what a
-// spec needs to read, and Evaluate turns what was read into a verdict.
+// spec needs to read, and Evaluate turns what was read into a verdict. Start at evaluate.go.
+//
+// Files are grouped by their names: compile for turning a spec into a Program, target for the selected objects,
+// rules for the gate's own conditions and outputs, call, revision, and people for approvals, overrides and locks.
 package evaluator
 
 import (

@@ -28,7 +28,7 @@ type target struct {
 	gates bool
 	// allowStale means that a selected gate counts although its status is not for its generation.
 	allowStale   bool
-	skipsRemains bool
+	skipsEvicted bool
 	asksPassed   bool
 
 	// What a judgement depends on, besides its object.

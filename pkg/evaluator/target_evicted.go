@@ -15,7 +15,7 @@ import (
 )
 
 // A Pod that its node has evicted or shut down stays in the API, with its labels, long after its
-// controller has made another. A target that waits for Pods to be ready leaves such remains out, once
+// controller has made another. A target that waits for Pods to be ready leaves such Pods out, once
 // it sees their replacement.
 
 var podKind = schema.GroupKind{Kind: "Pod"}
@@ -37,7 +37,7 @@ type succession struct {
 	lineage uint64
 	// rank must be higher in the replacement: a Job may give up, so only a newer Pod shows that it has not.
 	rank    int64
-	remains bool
+	evicted bool
 }
 
 // asPod adds a Pod's succession to its judgement.
@@ -54,7 +54,7 @@ func (s *subject) asPod(j judgement) judgement {
 	switch owner.Kind {
 	case "Job":
 		work = string(owner.UID) + "/" + cmp.Or(pod.GetAnnotations()[completionIndex], pod.GetLabels()[completionIndex])
-		j.remains, j.rank = disrupted, pod.GetCreationTimestamp().Unix()
+		j.evicted, j.rank = disrupted, pod.GetCreationTimestamp().Unix()
 	case "ReplicaSet", "ReplicationController", "DaemonSet":
 		if suffix := strings.LastIndex(work, "-"); suffix > 0 && owner.Kind != "DaemonSet" {
 			work = work[:suffix] // each rollout has an owner of its own, named after the workload
@@ -63,7 +63,7 @@ func (s *subject) asPod(j judgement) judgement {
 		if disrupted || phase == "Succeeded" {
 			// Its controller will not give up, so it has not failed.
 			j = judged(truth.False, v1alpha1.BlockerNotReady, "was evicted or shut down, and has not been replaced yet")
-			j.remains = true
+			j.evicted = true
 		}
 	default:
 		return j
@@ -72,7 +72,7 @@ func (s *subject) asPod(j judgement) judgement {
 	return j
 }
 
-// successors gives the highest rank in each lineage, among Pods that are not remains.
+// successors gives the highest rank in each lineage, among Pods that are not evicted.
 type successors map[uint64]int64
 
 func (s successors) add(pod succession) {
@@ -81,7 +81,7 @@ func (s successors) add(pod succession) {
 	}
 }
 
-func (s successors) replace(remains succession) bool {
-	rank, known := s[remains.lineage]
-	return known && rank > remains.rank
+func (s successors) replace(evicted succession) bool {
+	rank, known := s[evicted.lineage]
+	return known && rank > evicted.rank
 }

@@ -151,7 +151,7 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		}
 		check := newMatchCondition(m, c.written.Boolean(at.Child("matchCondition", "status")), c.catalogue().For(kind))
 		t.allowStale = t.allowStale || m.AllowStale
-		t.skipsRemains = t.skipsRemains || manyPods && check.asksIfPodIsReady()
+		t.skipsEvicted = t.skipsEvicted || manyPods && check.asksIfPodIsReady()
 		c.budget.Bytes += len(m.Type)
 		add(check, Readiness)
 	}
@@ -164,7 +164,7 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		add(p, p.depth(kind))
 	}
 	if v.Ready != nil {
-		t.skipsRemains = t.skipsRemains || manyPods
+		t.skipsEvicted = t.skipsEvicted || manyPods
 		add(ready{c.catalogue().For(kind)}, Readiness)
 	}
 	if v.Passed != nil {
@@ -240,7 +240,7 @@ func (t *target) judge(s *subject) judgement {
 	if failed, outcomes := t.failWhen.Any(&s.env); failed == truth.True {
 		j.failure = cmp.Or(j.failure, "matches failWhen: "+outcomes[0].Detail())
 	}
-	if t.skipsRemains {
+	if t.skipsEvicted {
 		return s.asPod(j)
 	}
 	return j

@@ -66,7 +66,7 @@ func (e *evaluation) count(target int, objects []*object.Object) (*tally, error)
 
 func (e *evaluation) countAfresh(target int, objects []*object.Object, known *targetMemo) (*tally, error) {
 	count := &tally{found: len(objects)}
-	var remains []judgedObject
+	var evicted []judgedObject
 	others := successors{}
 	for _, o := range objects {
 		r, ok := known.get(o)
@@ -94,14 +94,14 @@ func (e *evaluation) countAfresh(target int, objects []*object.Object, known *ta
 			count.ages = true
 		}
 		r.judgement = e.weighPasses(r.judgement)
-		if r.remains {
-			remains = append(remains, judgedObject{o, r.judgement})
+		if r.evicted {
+			evicted = append(evicted, judgedObject{o, r.judgement})
 			continue
 		}
 		others.add(r.succession)
 		count.add(o, r.judgement, e.open)
 	}
-	for _, r := range remains {
+	for _, r := range evicted {
 		switch {
 		case others.replace(r.succession):
 			count.found--

@@ -13,6 +13,7 @@ import (
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/object"
 )
 
 // Guards is what is known of the enforcing of a gate's guards, apart from its own label.
@@ -93,4 +94,12 @@ func (e *evaluation) missingLabel() string {
 		return "namespace " + gate.Namespace() + " lacks the label " + optIn
 	}
 	return ""
+}
+
+// Enforced judges a gate's condition of that name, and nothing else. It is nil unless the gate has guards or the lock.
+func Enforced(gate *object.Object, hasGuards bool, locks Policy, guards Guards) *metav1.Condition {
+	own := header{locked: gate.Labels().Get(v1alpha1.LockedLabel) == "true", hasGuards: hasGuards}
+	e := &evaluation{Program: &Program{header: own}, in: Input{Gate: gate, Locks: locks, Guards: guards}}
+	e.judgeEnforced()
+	return meta.FindStatusCondition(e.verdict.Status.Conditions, v1alpha1.ConditionEnforced)
 }
