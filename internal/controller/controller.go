@@ -64,8 +64,8 @@ type Controller struct {
 	measuring *budget.Budget
 	// workers has a token for each reconcile under way.
 	workers    chan struct{}
-	lanes      *queue.Lanes
-	bulk       *trickle
+	limit      *queue.NamespaceLimit
+	bulk       *bulkLimiter
 	judgements evaluator.Shared
 
 	mu      sync.RWMutex
@@ -84,9 +84,9 @@ func New(opts Options) (*Controller, error) {
 	}
 	opts.Waiters = cmp.Or[Waiters](opts.Waiters, nobody{})
 	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
-	c.lanes = queue.NewLanes(max(1, runtime.GOMAXPROCS(0)/2))          // so that no namespace fills the processors
+	c.limit = queue.NewNamespaceLimit(max(1, runtime.GOMAXPROCS(0)/2)) // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none
-	c.bulk = newTrickle(max(1, opts.Workers/2))
+	c.bulk = newBulkLimiter(max(1, opts.Workers/2))
 	c.events = startRecorder(c, core)
 	opts.Cache.Subscribe(c.objectChanged, c.kindReset)
 	c.gates.start(opts.Namespaces)

@@ -16,7 +16,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	cached, connected := r.gates.get(key)
 	if cached == nil {
 		r.forget(key)
-		r.feed.settle(key)
+		r.batcher.finish(key)
 		r.tellMissing(key, connected)
 		return nil
 	}
@@ -25,7 +25,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	g.Observe(cached)
 	outcome := g.Step(now, connected)
 	if outcome == nil || !outcome.Loading {
-		r.feed.settle(key)
+		r.batcher.finish(key)
 	}
 	computed := func() { r.queue.Computed(key, time.Since(now)) }
 	if outcome != nil && outcome.Heavy {

@@ -38,7 +38,7 @@ type runner struct {
 	owner   Owner
 	shared  gate.Options
 	queue   *queue.Queue
-	feed    *feed
+	batcher *batcher
 	logging rate.Sometimes
 
 	knownMu sync.RWMutex
@@ -48,13 +48,13 @@ type runner struct {
 }
 
 func newRunner(c *Controller, owner Owner) *runner {
-	r := &runner{Controller: c, owner: owner, feed: newFeed(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
-	r.queue = queue.New(queue.Options{Name: owner.Name(), Lanes: c.lanes, OnTimer: func(key types.NamespacedName) {
+	r := &runner{Controller: c, owner: owner, batcher: newBatcher(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
+	r.queue = queue.New(queue.Options{Name: owner.Name(), Limit: c.limit, OnTimer: func(key types.NamespacedName) {
 		if g := r.lookup(key); g != nil {
 			g.Note(evidence.Cause{What: "its timer"})
 		}
 	}})
-	c.bulk.serve(r.queue)
+	c.bulk.addQueue(r.queue)
 	r.shared = gate.Options{
 		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, Shared: &c.judgements, StaleAfter: c.StaleAfter,
 		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
@@ -101,7 +101,7 @@ func (r *runner) addAll(in func(types.NamespacedName) bool) {
 			keys = append(keys, g.Key())
 		}
 	}
-	r.feed.add(keys)
+	r.batcher.add(keys)
 	for _, key := range r.Waiters.Awaited() {
 		if in(key) {
 			r.add(key)
@@ -117,7 +117,7 @@ func (r *runner) run(ctx context.Context) {
 		<-ctx.Done()
 		r.queue.ShutDown()
 	})
-	working.Go(func() { r.feed.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
+	working.Go(func() { r.batcher.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
 	// Each shard has at most one key waiting for a worker, so the queue's order is what counts.
 	for key, ok := r.queue.Get(); ok; key, ok = r.queue.Get() {
 		select {
@@ -141,7 +141,7 @@ func (r *runner) run(ctx context.Context) {
 			r.Waiters.Tell(key, nil)
 		}
 	}
-	r.bulk.drop(r.queue)
+	r.bulk.removeQueue(r.queue)
 }
 
 // process reports whether the key is done with, or else must be tried again.
@@ -167,9 +167,9 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	return false
 }
 
-// unstarted is about how many gates in the feed have yet to have their first step.
+// unstarted is about how many gates in the batcher have yet to have their first step.
 func (r *runner) unstarted() int {
-	waiting := r.feed.length()
+	waiting := r.batcher.waiting()
 	r.knownMu.RLock()
 	defer r.knownMu.RUnlock()
 	return max(0, min(waiting, r.listed-len(r.known)))

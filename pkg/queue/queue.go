@@ -1,5 +1,5 @@
-// Package queue has the gates that are due: client-go's workqueue, with turns that are fair among
-// namespaces by the time that they take, and one timer per gate.
+// Package queue makes namespaces take turns. Fair does that for any kind of item. Queue has the gates that are
+// due: it is client-go's workqueue in a Fair order, with one timer per gate.
 package queue
 
 import (
@@ -17,26 +17,26 @@ type Options struct {
 	Name string
 	// OnTimer is called with a key whose timer has fired, just before it is added.
 	OnTimer func(types.NamespacedName)
-	// Lanes, if set, has Get keep a key back while its namespace has no lane free.
-	Lanes *Lanes
+	// Limit, if set, has Get keep a key back while its namespace is at the limit.
+	Limit *NamespaceLimit
 }
 
 // Queue hands each key to one worker at a time, and merges the adds that come meanwhile.
 type Queue struct {
 	work   workqueue.TypedRateLimitingInterface[types.NamespacedName]
-	turns  *turns
+	order  *order
 	timers timers
 }
 
 // New returns an empty queue. Shut it down when done.
 func New(opts Options) *Queue {
 	type key = types.NamespacedName
-	turns := newTurns(cmp.Or(opts.Lanes, NewLanes(math.MaxInt)))
-	fair := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: opts.Name, Queue: turns})
+	order := newOrder(cmp.Or(opts.Limit, NewNamespaceLimit(math.MaxInt)))
+	fair := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: opts.Name, Queue: order})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[key]{Name: opts.Name, Queue: fair})
 	// No bucket is shared among keys: one tenant's failures must not delay another's retries.
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[key](50*time.Millisecond, 10*time.Second)
-	q := &Queue{turns: turns, work: workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[key]{DelayingQueue: delaying})}
+	q := &Queue{order: order, work: workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[key]{DelayingQueue: delaying})}
 	q.timers = timers{wall: time.Now, pending: map[key]*time.Timer{}, fire: func(k key) {
 		if opts.OnTimer != nil {
 			opts.OnTimer(k)
@@ -51,18 +51,18 @@ func (q *Queue) Add(key types.NamespacedName) { q.work.Add(key) }
 
 // Get waits for a key, to be passed to Done. It returns false once the queue is shut down.
 func (q *Queue) Get() (types.NamespacedName, bool) {
-	q.turns.await()
+	q.order.await()
 	key, shutdown := q.work.Get()
 	return key, !shutdown
 }
 
-// Computed says that the rest of the work on a key is waiting. It frees the key's lane, and charges the
-// time to its namespace.
-func (q *Queue) Computed(key types.NamespacedName, took time.Duration) { q.turns.computed(key, took) }
+// Computed says that the rest of the work on a key is waiting. The key stops counting against the
+// Limit, and its namespace is charged the time.
+func (q *Queue) Computed(key types.NamespacedName, took time.Duration) { q.order.computed(key, took) }
 
 // Done ends the work on a key. With retry, the key comes back after a delay that grows each time.
 func (q *Queue) Done(key types.NamespacedName, retry bool) {
-	q.turns.computed(key, 0)
+	q.order.computed(key, 0)
 	if retry {
 		q.work.AddRateLimited(key)
 	} else {
@@ -78,7 +78,7 @@ func (q *Queue) WakeAt(key types.NamespacedName, at time.Time) { q.timers.set(ke
 // ShutDown drops the keys that are waiting, and all timers.
 func (q *Queue) ShutDown() {
 	q.work.ShutDown()
-	q.turns.close()
+	q.order.close()
 	// Taking the keys, rather than abandoning them, brings the depth metric back to zero.
 	for key, ok := q.Get(); ok; key, ok = q.Get() {
 		q.Done(key, false)

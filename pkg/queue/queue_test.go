@@ -77,7 +77,7 @@ func TestTurnsAreFairByTime(t *testing.T) {
 	for turns["cheap"] < 300 {
 		k, _ := q.Get()
 		turns[k.Namespace]++
-		q.Computed(k, map[string]time.Duration{"costly": 100 * quantum, "cheap": quantum / 2}[k.Namespace])
+		q.Computed(k, map[string]time.Duration{"costly": 100 * turnLength, "cheap": turnLength / 2}[k.Namespace])
 		q.Done(k, false)
 	}
 	if turns["costly"] != 3 {
@@ -85,10 +85,10 @@ func TestTurnsAreFairByTime(t *testing.T) {
 	}
 }
 
-func TestANamespaceComputesInItsOwnLanesOverAllQueues(t *testing.T) {
+func TestANamespaceHasOneLimitOverAllQueues(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lanes, got := NewLanes(1), make(chan types.NamespacedName, 9)
-		first, second := New(Options{Lanes: lanes}), New(Options{Lanes: lanes})
+		limit, got := NewNamespaceLimit(1), make(chan types.NamespacedName, 9)
+		first, second := New(Options{Limit: limit}), New(Options{Limit: limit})
 		defer first.ShutDown()
 		defer second.ShutDown()
 		first.Add(key("busy", "1"))
@@ -102,7 +102,7 @@ func TestANamespaceComputesInItsOwnLanesOverAllQueues(t *testing.T) {
 		}()
 		synctest.Wait()
 		if k := <-got; k.Namespace != "calm" || len(got) > 0 {
-			t.Errorf("got %v and %d more while the lane is taken", k, len(got))
+			t.Errorf("got %v and %d more while it is at the limit", k, len(got))
 		}
 		first.Computed(computing, time.Second)
 		if k := <-got; k != key("busy", "2") {

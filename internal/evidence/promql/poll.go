@@ -33,7 +33,7 @@ type pollKey struct {
 	caller, query string
 }
 
-// poll is one request that is made again and again. It is idle with its timer set, waiting in line, or in flight.
+// poll is one request that is made again and again. It is idle with its timer set, queued, or in flight.
 type poll struct {
 	source *Source
 	pollKey
@@ -48,7 +48,7 @@ type poll struct {
 	// hurried means that some use needs an answer that is newer than that request's.
 	hurried       bool
 	timer, expiry *time.Timer
-	places        []place            // while it waits in line
+	queuedFor     []string           // namespaces, while it waits for a turn
 	cancel        context.CancelFunc // while it is in flight
 }
 
@@ -114,8 +114,8 @@ func (s *Source) join(u *use, gate evidence.Gate, key pollKey, interval time.Dur
 	}
 	u.poll, u.gate, u.interval, u.joined = p, gate, interval, time.Now()
 	p.uses[u] = struct{}{}
-	if count(p.namespaces, gate.Key().Namespace, +1) == 1 && p.places != nil {
-		s.lineFor(p).add(p, gate.Key().Namespace)
+	if count(p.namespaces, gate.Key().Namespace, +1) == 1 {
+		p.alsoEnqueueFor(gate.Key().Namespace)
 	}
 	if count(p.intervals, interval, +1) == 1 && !p.asked.IsZero() {
 		p.schedule()
@@ -144,9 +144,7 @@ func (u *use) leave() {
 	delete(p.source.polls, p.pollKey)
 	stopTimer(p.timer)
 	stopTimer(p.expiry)
-	if p.places != nil {
-		p.source.lineFor(p).remove(p)
-	}
+	p.dequeue()
 	if p.cancel != nil {
 		p.cancel()
 	}
@@ -183,10 +181,10 @@ func (p *poll) after(timer **time.Timer, d time.Duration, f func()) {
 
 // schedule sets the time of an idle poll's next request.
 func (p *poll) schedule() {
-	if p.places != nil || p.cancel != nil {
+	if p.queuedFor != nil || p.cancel != nil {
 		return
 	}
-	p.after(&p.timer, max(0, time.Until(p.due())), func() { p.source.lineFor(p).enter(p) })
+	p.after(&p.timer, max(0, time.Until(p.due())), p.enqueue)
 }
 
 func (p *poll) shortest() time.Duration { return slices.Min(slices.Collect(maps.Keys(p.intervals))) }

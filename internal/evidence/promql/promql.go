@@ -12,6 +12,7 @@ import (
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/queue"
 )
 
 // DefaultConcurrency is how many queries one PrometheusSource may have in flight.
@@ -49,15 +50,15 @@ type Source struct {
 	epoch   time.Time
 	flights sync.WaitGroup
 
-	// mu protects the maps, and all of their polls and lines.
-	mu    sync.Mutex
-	polls map[pollKey]*poll
-	lines map[string]*line
+	// mu protects the maps, and all of their polls and limiters.
+	mu       sync.Mutex
+	polls    map[pollKey]*poll
+	limiters map[string]*queue.Limiter[*poll]
 }
 
 // New returns a source. Close it when done.
 func New(opts Options) *Source {
-	return &Source{Options: opts, epoch: time.Now(), polls: map[pollKey]*poll{}, lines: map[string]*line{}}
+	return &Source{Options: opts, epoch: time.Now(), polls: map[pollKey]*poll{}, limiters: map[string]*queue.Limiter[*poll]{}}
 }
 
 // Close waits for the work of all released bindings to end.

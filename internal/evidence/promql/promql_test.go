@@ -63,8 +63,8 @@ func play(t *testing.T, script func(*world)) {
 		}
 		w.Close()
 		fixture.Equal(t, "polls left", len(w.polls), 0)
-		for _, l := range w.lines {
-			fixture.Equal(t, "what is left in line", len(l.lanes)+len(l.turns)+l.flying, 0)
+		for _, l := range w.limiters {
+			fixture.Equal(t, "what is left in the queue", l.Waiting.Namespaces()+l.Waiting.Len()+l.Running(), 0)
 		}
 	})
 }

@@ -18,57 +18,57 @@ func spread(gates, namespaces int) (keys []types.NamespacedName) {
 	return keys
 }
 
-func runFeed(t *testing.T, f *feed, busy bool) (sofar func() []types.NamespacedName) {
+func runBatcher(t *testing.T, b *batcher, busy bool) (sofar func() []types.NamespacedName) {
 	var mu sync.Mutex
-	var fed []types.NamespacedName
-	go f.run(t.Context(), func(key types.NamespacedName) {
+	var queued []types.NamespacedName
+	go b.run(t.Context(), func(key types.NamespacedName) {
 		mu.Lock()
 		defer mu.Unlock()
-		fed = append(fed, key)
+		queued = append(queued, key)
 	}, func() bool { return busy })
 	return func() []types.NamespacedName {
 		synctest.Wait()
 		mu.Lock()
 		defer mu.Unlock()
-		return fed
+		return queued
 	}
 }
 
-func TestAFeedWaitsForEachBatchButNotForLong(t *testing.T) {
+func TestABatcherWaitsForEachBatchButNotForLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		keys := append(spread(8*firstBatch, 1), types.NamespacedName{Namespace: "small", Name: "a"})
-		f := newFeed()
-		f.add(keys)
-		f.add(keys[:10])
-		sofar := runFeed(t, f, false)
+		b := newBatcher()
+		b.add(keys)
+		b.add(keys[:10])
+		sofar := runBatcher(t, b, false)
 		fixture.Equal(t, "the first batch", len(sofar()), firstBatch)
 		fixture.Equal(t, "the second namespace to take a turn", sofar()[1].Namespace, "small")
 		for _, key := range sofar() {
-			f.settle(key)
+			b.finish(key)
 		}
-		fixture.Equal(t, "after that has settled", len(sofar()), 2*firstBatch)
-		fixture.Pass(batchPatience)
+		fixture.Equal(t, "after that has finished", len(sofar()), 2*firstBatch)
+		fixture.Pass(batchTimeout)
 		fixture.Equal(t, "after one that does not", len(sofar()), 4*firstBatch)
-		fixture.Pass(2 * batchPatience)
+		fixture.Pass(2 * batchTimeout)
 		fixture.Equal(t, "in the end", len(sofar()), len(keys))
 
-		f.add(keys[:10])
+		b.add(keys[:10])
 		fixture.Equal(t, "after another list", len(sofar()), len(keys)+10)
 	})
 }
 
-func TestAFeedWaitsForBusyWorkersOnlyWhileItsGatesSettle(t *testing.T) {
+func TestABatcherWaitsForBusyWorkersOnlyWhileItsGatesFinish(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFeed()
-		f.add(spread(8*firstBatch, 1))
-		sofar := runFeed(t, f, true)
+		b := newBatcher()
+		b.add(spread(8*firstBatch, 1))
+		sofar := runBatcher(t, b, true)
 		for _, key := range sofar()[:5] {
-			f.settle(key)
-			fixture.Pass(batchPatience)
+			b.finish(key)
+			fixture.Pass(batchTimeout)
 		}
-		fixture.Equal(t, "while one settles each second", len(sofar()), firstBatch)
-		fixture.Equal(t, "waiting", f.length(), 7*firstBatch)
-		fixture.Pass(batchPatience)
+		fixture.Equal(t, "while one finishes each second", len(sofar()), firstBatch)
+		fixture.Equal(t, "waiting", b.waiting(), 7*firstBatch)
+		fixture.Pass(batchTimeout)
 		fixture.Equal(t, "once none does", len(sofar()), 3*firstBatch)
 	})
 }
@@ -76,9 +76,9 @@ func TestAFeedWaitsForBusyWorkersOnlyWhileItsGatesSettle(t *testing.T) {
 func TestABatchHasAGateOfEachNamespace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const namespaces = 3 * firstBatch
-		f := newFeed()
-		f.add(spread(4*namespaces, namespaces))
-		first := runFeed(t, f, false)()
+		b := newBatcher()
+		b.add(spread(4*namespaces, namespaces))
+		first := runBatcher(t, b, false)()
 		seen := map[string]bool{}
 		for _, key := range first {
 			seen[key.Namespace] = true

@@ -23,9 +23,9 @@ func keys(text string) (all []types.NamespacedName) {
 	return all
 }
 
-func TestASlowNamespaceKeepsOneSlotOfTheTrickle(t *testing.T) {
-	bulk, q := newTrickle(2), &recordedQueue{}
-	bulk.serve(q)
+func TestASlowNamespaceKeepsOneSlot(t *testing.T) {
+	bulk, q := newBulkLimiter(2), &recordedQueue{}
+	bulk.addQueue(q)
 	for _, key := range keys("a1 a2 a3 a3 a4 b1 b2 c1") {
 		bulk.add(q, key)
 	}
@@ -37,16 +37,29 @@ func TestASlowNamespaceKeepsOneSlotOfTheTrickle(t *testing.T) {
 }
 
 func TestAShardThatStopsFreesItsSlots(t *testing.T) {
-	bulk, stopped, other := newTrickle(1), &recordedQueue{}, &recordedQueue{}
-	bulk.serve(stopped)
-	bulk.serve(other)
+	bulk, stopped, other := newBulkLimiter(1), &recordedQueue{}, &recordedQueue{}
+	bulk.addQueue(stopped)
+	bulk.addQueue(other)
 	for _, key := range keys("a1 a2") {
 		bulk.add(stopped, key)
 	}
 	bulk.add(other, keys("a3")[0])
-	bulk.drop(stopped)
+	bulk.removeQueue(stopped)
 	bulk.done(other, keys("a3")[0])
 	bulk.add(stopped, keys("a4")[0]) // a wake-up that was under way
 	bulk.add(other, keys("a5")[0])
 	fixture.Equal(t, "queues", [][]string{stopped.added, other.added}, [][]string{{"a1"}, {"a3", "a5"}})
+}
+
+func TestAGateThatIsWokenAgainKeepsOneSlot(t *testing.T) {
+	bulk, q := newBulkLimiter(2), &recordedQueue{}
+	bulk.addQueue(q)
+	for _, key := range keys("a1 a1 a1") {
+		bulk.add(q, key)
+	}
+	bulk.done(q, keys("a1")[0])
+	for _, key := range keys("b1 b2 b3") {
+		bulk.add(q, key)
+	}
+	fixture.Equal(t, "added", q.added, strings.Fields("a1 a1 a1 b1 b2"))
 }
