@@ -24,6 +24,14 @@ linters:
           deny:
             - {pkg: gate.sh/controller/internal/evidence/, desc: "the controller knows the contract, and no kind of evidence"}
             - {pkg: gate.sh/controller/internal/plugin, desc: the controller does not depend on the plugin}
+        controller-and-actions:
+          files: ["**/internal/controller/**", "!$test"]
+          deny:
+            - {pkg: gate.sh/controller/internal/actions/, desc: "the controller knows the contract, and no action"}
+        actions:
+          files: ["**/internal/actions/**", "!$test"]
+          deny:
+            - {pkg: gate.sh/controller/internal/controller, desc: an action knows the controller only by the contract}
         gate:
           files: ["**/internal/gate/**", "!$test"]
           list-mode: lax

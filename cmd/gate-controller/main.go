@@ -14,11 +14,13 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"gate.sh/controller/internal/actions/pods"
+	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/retryafter"
 	"gate.sh/controller/internal/controller/shard"
@@ -68,6 +70,11 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	config.Wrap(new(retryafter.Pauses).Wrap)
 	m := metrics.New()
 	m.WatchClientGo()
+	client, clientErr := kubernetes.NewForConfig(config)
+	dynamicClient, dynamicErr := dynamic.NewForConfig(config)
+	if err := errors.Join(clientErr, dynamicErr); err != nil {
+		return fmt.Errorf("creating the API client: %w", err)
+	}
 	cache, err := newCache(f, config, log)
 	if err != nil {
 		return err
@@ -81,13 +88,9 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	f.controller.BytesPerGate, f.controller.Pauses = int(f.gateBytes), &controller.PauseDetector{}
 	f.controller.Budget = budget.New("gate_bytes", int(f.gatesBytes), "specs and compiled rules", "--gate-bytes-per-namespace="+f.gatesBytes.String())
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
-	var releaser *pods.Releaser
-	if f.releasePods {
-		releaser, err = newReleaser(&f.controller)
-		if err != nil {
-			return err
-		}
-	}
+	f.controller.Actions = newActions(f, actions.Options{
+		Client: client, Dynamic: dynamicClient, Logger: log, Metrics: m, Namespaces: f.controller.Namespaces, Workers: f.controller.Workers,
+	})
 	c, err := controller.New(f.controller)
 	if err != nil {
 		return err
@@ -96,11 +99,8 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(c.Unstarted)
 	}
-	stopChores, err := startChores(ctx, f, sources.classes, releaser, c)
-	if err != nil {
-		return err
-	}
-	defer stopChores()
+	stopBackground := startBackground(ctx, f, dynamicClient, sources.classes, c)
+	defer stopBackground()
 	var elector *shard.Elector
 	if f.elect {
 		e := f.election

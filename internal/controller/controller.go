@@ -1,5 +1,5 @@
-// Package controller keeps the gates in a cache, runs their steps on a pool of workers, and writes their
-// status and Events. It knows no kind of evidence. Start at reconcile.go.
+// Package controller keeps the gates in a cache, runs their steps on a pool of workers, writes their
+// status, and publishes each change to the actions. It knows no kind of evidence and no action. Start at reconcile.go.
 package controller
 
 import (
@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/gate"
@@ -50,9 +50,10 @@ type Options struct {
 	Cache   *informers.Cache
 	Sources []evidence.Source
 	Classes evidence.Classes
-	// Waiters and Pauses are optional.
-	Waiters Waiters
-	Pauses  *PauseDetector
+	// Actions are run until Close.
+	Actions []actions.Action
+	// Pauses is optional.
+	Pauses *PauseDetector
 }
 
 // Controller keeps the status of gates current.
@@ -60,13 +61,16 @@ type Controller struct {
 	Options
 	client    rest.Interface
 	gates     *gateCache
-	events    *recorder
 	measuring *budget.Budget
 	// workers has a token for each reconcile under way.
 	workers    chan struct{}
 	limit      *queue.NamespaceLimit
 	bulk       *bulkLimiter
 	judgements evaluator.Shared
+
+	waiters        waiters
+	stopActions    context.CancelFunc
+	runningActions sync.WaitGroup
 
 	mu      sync.RWMutex
 	runners []*runner // one for each shard being served; replaced, never changed
@@ -78,24 +82,22 @@ func New(opts Options) (*Controller, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
 	}
-	core, err := corev1.NewForConfig(opts.Config)
-	if err != nil {
-		return nil, fmt.Errorf("creating the API client: %w", err)
-	}
-	opts.Waiters = cmp.Or[Waiters](opts.Waiters, nobody{})
 	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
 	c.limit = queue.NewNamespaceLimit(max(1, runtime.GOMAXPROCS(0)/2)) // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none
 	c.bulk = newBulkLimiter(max(1, opts.Workers/2))
-	c.events = startRecorder(c, core)
 	opts.Cache.Subscribe(c.objectChanged, c.kindReset)
 	c.gates.start(opts.Namespaces)
 	opts.Metrics.WatchGates(c.owned, opts.PerGateMetrics)
+	c.startActions()
 	return c, nil
 }
 
-// Close sends the last Events. Call it once every Serve has returned.
-func (c *Controller) Close() { c.events.stop() }
+// Close stops the actions. Call it once every Serve has returned.
+func (c *Controller) Close() {
+	c.stopActions()
+	c.runningActions.Wait()
+}
 
 // Gates lists all that are cached, whoever owns them.
 func (c *Controller) Gates() []*object.Object { return c.gates.list() }

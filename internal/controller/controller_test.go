@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"sync/atomic"
@@ -12,9 +13,11 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.uber.org/goleak"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 
+	"gate.sh/controller/internal/actions"
+	"gate.sh/controller/internal/actions/events"
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/internal/testing/fixture"
@@ -29,8 +32,12 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // one source, which knows nothing and counts its use.
 type stage struct {
 	*scripted.Server
-	t    *testing.T
-	stop func()
+	t          *testing.T
+	controller *Controller
+	action     spy
+	stop       func()
+	// loseResponses makes each write seem to fail.
+	loseResponses atomic.Bool
 
 	// left is what remains of the Lease, in nanoseconds.
 	left            atomic.Int64
@@ -48,22 +55,42 @@ func play(t *testing.T, script func(*stage)) {
 			t.Fatal(err)
 		}
 		defer cache.Close()
-		c, err := New(Options{Config: s.Config(), Logger: log, Metrics: metrics.New(), Workers: 2, StaleAfter: time.Minute, Cache: cache, Sources: []evidence.Source{s}})
+		m := metrics.New()
+		recorder := events.New(actions.Options{Client: kubernetes.NewForConfigOrDie(s.Config()), Logger: log, Metrics: m})
+		config := s.Config()
+		config.Transport = s
+		s.controller, err = New(Options{
+			Config: config, Logger: log, Metrics: m, Workers: 2, StaleAfter: time.Minute, Cache: cache,
+			Sources: []evidence.Source{s}, Actions: []actions.Action{recorder, &s.action},
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer c.Close()
-		ctx, cancel := context.WithCancel(t.Context())
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			c.Serve(ctx, s)
-		}()
-		s.stop = func() { cancel(); <-done }
-		defer s.stop()
-		synctest.Wait()
+		defer s.controller.Close()
+		s.serve()
+		defer func() { s.stop() }()
 		script(s)
 	})
+}
+
+// serve begins a term as the owner of the gates, which lasts until stop.
+func (s *stage) serve() {
+	ctx, cancel := context.WithCancel(s.t.Context())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.controller.Serve(ctx, s)
+	}()
+	s.stop = func() { cancel(); <-done }
+	synctest.Wait()
+}
+
+func (s *stage) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := s.Server.RoundTrip(r)
+	if s.loseResponses.Load() {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return response, err
 }
 
 func (s *stage) Name() string                      { return "" }
@@ -231,24 +258,4 @@ func TestAWriteThatIsToldToWaitIsTriedAgainOnTime(t *testing.T) {
 		fixture.Pass(time.Second)
 		s.want("g", "Opened", 2)
 	})
-}
-
-func TestOneNamespacesEventsCrowdOutNoOthers(t *testing.T) {
-	b, dropped := newBacklog(), 0
-	add := func(namespace string) {
-		if b.add(&corev1.Event{InvolvedObject: corev1.ObjectReference{Namespace: namespace}}) {
-			dropped++
-		}
-	}
-	for range eventBacklog + 5 {
-		add("flapping")
-	}
-	add("calm")
-	b.close()
-	var sent []string
-	for t := b.next(); t != nil; t = b.next() {
-		sent = append(sent, t.InvolvedObject.Namespace)
-	}
-	fixture.Equal(t, "the first", sent[:3], []string{"flapping", "calm", "flapping"})
-	fixture.Equal(t, "sent and dropped", []int{len(sent), dropped}, []int{eventBacklog, 6})
 }

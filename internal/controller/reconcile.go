@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/internal/gate"
 )
 
 // reconcile brings one gate's status up to date. It waits on nothing but the write.
@@ -17,7 +19,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	if cached == nil {
 		r.forget(key)
 		r.batcher.finish(key)
-		r.tellMissing(key, connected)
+		r.waiters.setState(key, r.missing(connected))
 		return nil
 	}
 	r.Pauses.LastEnd() // notices a pause that has just ended, so that its end is before now
@@ -34,12 +36,14 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 		computed()
 	}
 	if outcome == nil { // as for the echo of our own write
-		if standing, asked := g.Reminder(); asked {
-			r.Waiters.Tell(key, standing)
+		if state, requested := g.CachedState(); requested {
+			r.waiters.setState(key, state)
 		}
 		return nil
 	}
-	r.logEntry(g, outcome.Late)
+	if change, ok := g.Unreported(outcome); ok {
+		r.publish(g, change, nil)
+	}
 	if !outcome.Skipped {
 		r.Metrics.Evaluated(outcome.Why.Verdict.Result, outcome.Why.Judged, time.Since(now))
 	}
@@ -48,12 +52,25 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	}
 
 	r.queue.WakeAt(key, outcome.Wake)
-	r.tell(g, outcome, outcome.Write == nil) // so that nobody is let go during a write, which may be a closing
+	if g.NeedsState() {
+		r.waiters.setState(key, g.ConfirmedState(outcome, outcome.Write == nil)) // none during a write, which may be a closing
+	}
 	if outcome.Write == nil {
 		return nil
 	}
 	if r.Pauses.LastEnd().After(now) {
 		return errOutdated
 	}
+	if err := r.fence(); err != nil {
+		return err
+	}
 	return r.store(ctx, g, outcome)
+}
+
+// missing is the state of a gate that is not in the cache, which proves nothing unless that is connected.
+func (r *runner) missing(connected time.Time) *gate.ConfirmedState {
+	if connected.IsZero() {
+		return nil
+	}
+	return &gate.ConfirmedState{Fence: r.shared.Fence}
 }

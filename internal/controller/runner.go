@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -40,6 +41,8 @@ type runner struct {
 	queue   *queue.Queue
 	batcher *batcher
 	logging rate.Sometimes
+	// stopped is set once the shard is being given up. Its Lease is then released before it runs out.
+	stopped atomic.Bool
 
 	knownMu sync.RWMutex
 	known   map[types.NamespacedName]*gate.Gate
@@ -61,17 +64,17 @@ func newRunner(c *Controller, owner Owner) *runner {
 		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, PausedUntil: c.Pauses.LastEnd,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,
 	}
-	if c.Waiters != (nobody{}) {
-		r.shared.Awaited = c.Waiters.Awaits
+	if len(c.waiters) > 0 {
+		r.shared.Awaited = c.waiters.await
 	}
 	return r
 }
 
-var errFenced = errors.New("the shard's Lease has not been renewed")
+var errFenced = errors.New("the shard has been given up, or its Lease has not been renewed")
 
 // fence is checked before each evaluation, write and call.
 func (r *runner) fence() error {
-	if r.owner.Left() <= 0 {
+	if r.stopped.Load() || r.owner.Left() <= 0 {
 		return errFenced
 	}
 	return nil
@@ -102,7 +105,7 @@ func (r *runner) addAll(in func(types.NamespacedName) bool) {
 		}
 	}
 	r.batcher.add(keys)
-	for _, key := range r.Waiters.Awaited() {
+	for _, key := range r.waiters.awaited() {
 		if in(key) {
 			r.add(key)
 		}
@@ -115,6 +118,7 @@ func (r *runner) run(ctx context.Context) {
 	var working sync.WaitGroup
 	working.Go(func() {
 		<-ctx.Done()
+		r.stopped.Store(true)
 		r.queue.ShutDown()
 	})
 	working.Go(func() { r.batcher.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
@@ -136,9 +140,9 @@ func (r *runner) run(ctx context.Context) {
 	for _, g := range r.all() {
 		r.forget(g.Key())
 	}
-	for _, key := range r.Waiters.Awaited() {
+	for _, key := range r.waiters.awaited() {
 		if r.owner.Has(key) {
-			r.Waiters.Tell(key, nil)
+			r.waiters.setState(key, nil)
 		}
 	}
 	r.bulk.removeQueue(r.queue)
@@ -157,7 +161,7 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	if err == nil {
 		return true
 	}
-	r.Waiters.Tell(key, nil)
+	r.waiters.setState(key, nil)
 	if g := r.lookup(key); g != nil {
 		g.Note(evidence.Cause{What: retrying})
 	}

@@ -30,7 +30,7 @@ func (r *runner) store(ctx context.Context, g *gate.Gate, outcome *gate.Outcome)
 	err := r.write(ctx, g, outcome, outcome.Write)
 	if err == nil {
 		g.Written(time.Now())
-		r.tell(g, outcome, true)
+		r.publish(g, outcome.Change(outcome.Write), g.ConfirmedState(outcome, true))
 		return nil
 	}
 	if cause := whyUnstorable(err); cause != "" {
@@ -54,7 +54,11 @@ func (r *runner) storeMinimal(ctx context.Context, g *gate.Gate, outcome *gate.O
 	refusal := g.Refused(outcome, cause)
 	r.queue.WakeAt(g.Key(), refusal.Wake)
 	for _, minimal := range refusal.Writes {
-		if err := r.write(ctx, g, outcome, minimal); whyUnstorable(err) == "" {
+		err := r.write(ctx, g, outcome, minimal)
+		if err == nil {
+			r.publish(g, outcome.Change(minimal), nil)
+		}
+		if whyUnstorable(err) == "" {
 			return err
 		}
 	}
@@ -74,7 +78,7 @@ func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome,
 		return errOutdated
 	case err != nil:
 		r.Metrics.Wrote(metrics.WriteError, time.Since(began))
-		g.Unsure(outcome.Entry(next))
+		g.Unsure(outcome.Change(next).Entry)
 		return fmt.Errorf("writing status: %w", err)
 	}
 	r.Metrics.Wrote(metrics.WriteOK, time.Since(began))
@@ -82,18 +86,5 @@ func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome,
 		r.Metrics.Reacted(time.Since(at))
 	}
 	g.Stored(response)
-	r.logEntry(g, outcome.Entry(next))
-	if (outcome.Previous().State == v1alpha1.Opened) != (next.State == v1alpha1.Opened) {
-		r.Metrics.Transitioned(next.State)
-		r.Record(transition(g, next))
-	}
 	return nil
-}
-
-// logEntry makes the lasting record of a history entry, unless that is nil.
-func (r *runner) logEntry(g *gate.Gate, e *v1alpha1.HistoryEntry) {
-	if e != nil {
-		r.Logger.Info("History", "namespace", g.Key().Namespace, "name", g.Key().Name, "uid", g.UID(), "at", e.Time.UTC(),
-			"state", e.State, "reason", e.Reason, "message", e.Message, "revision", e.Revision, "by", e.By, "verified", e.Verified)
-	}
 }

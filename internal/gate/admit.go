@@ -96,7 +96,7 @@ func (g *Gate) identify(gateJSON string) {
 	if uid != string(g.uid) {
 		// A gate of the same name, made anew, has no past.
 		g.Release()
-		g.uid, g.tracker = types.UID(strings.Clone(uid)), status.Tracker{}
+		g.uid, g.tracker, g.reported = types.UID(strings.Clone(uid)), status.Tracker{}, false
 		g.created = metadata.Get("creationTimestamp").Time().Unix()
 	}
 	sum, locked := g.specSum, g.locked

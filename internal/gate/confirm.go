@@ -87,7 +87,7 @@ func withhold(v *evaluator.Verdict) {
 
 // releases reports whether the step's verdict, once confirmed, would let go of something that waits for the gate.
 func (g *Gate) releases(in evaluator.Input, o *Outcome) bool {
-	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsStanding() {
+	if v := &o.Why.Verdict; v.Result != truth.True || v.Reason == v1alpha1.ReasonOverridden || !g.NeedsState() {
 		return false
 	} else if v.Reason == v1alpha1.ReasonRollback {
 		return true

@@ -126,9 +126,9 @@ func TestAPauseOfTheProcessIsNoEvidence(t *testing.T) {
 	play(t, onLamp, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(lit)
-		standing := w.gate.Standing(w.last, true)
-		fixture.Equal(t, "Pods may go before it", standing.Lasts(w.now), true)
+		state := w.gate.ConfirmedState(w.last, true)
+		fixture.Equal(t, "Pods may go before it", state.Lasts(w.now), true)
 		pause(w, time.Minute)
-		fixture.Equal(t, "and on the same verdict after it", standing.Lasts(w.now), false)
+		fixture.Equal(t, "and on the same verdict after it", state.Lasts(w.now), false)
 	})
 }

@@ -49,7 +49,7 @@ type Options struct {
 	// OwnedSince and Fence are passed on to the sources: see evidence.Needs.
 	OwnedSince time.Time
 	Fence      func() error
-	// Awaited, if set, reports whether something would act on a gate's Standing. That cannot be taken back either.
+	// Awaited, if set, reports whether something would act on a gate's ConfirmedState. That cannot be taken back either.
 	Awaited func(types.NamespacedName) bool
 	// PausedUntil, if set, gives when the process last went on after standing still, or zero.
 	PausedUntil func() time.Time
@@ -57,7 +57,7 @@ type Options struct {
 	DryRun bool
 }
 
-// Gate is what is remembered of one gate. Only Key, Created, Wake, Note and Ask are safe for concurrent use.
+// Gate is what is remembered of one gate. Only Key, Created, Wake, Note and RequestState are safe for concurrent use.
 type Gate struct {
 	opts  *Options
 	key   types.NamespacedName
@@ -86,14 +86,16 @@ type Gate struct {
 	// overstaysAt is set while the stored status says open, and the opening that would bear it out is unconfirmed.
 	overstaysAt *time.Time
 	forPolicies patience
-	// unsure is the history entry of a write whose result is not known.
-	unsure *v1alpha1.HistoryEntry
-	// standing is the last that was told, if the gate keepsStanding. asked is set until it is told again.
-	standing *Standing
-	asked    atomic.Bool
+	// unsure is a write whose result is not known.
+	unsure *unsureWrite
+	// cachedState is the last that was given, if the gate cachesState. asked is set until it is given again.
+	cachedState *ConfirmedState
+	asked       atomic.Bool
 	// heldOffline means that the last step found a hold while the API server was away, and could not tell of it.
 	heldOffline bool
 	locked      bool
+	// reported means that the stored status has been given as a Change.
+	reported bool
 }
 
 // New returns a gate that has yet to be observed. Release it when done.
@@ -137,6 +139,7 @@ func (g *Gate) Observe(cached *object.Object) {
 	}
 	if known != nil && gjson.Get(known.JSON(), "status").Raw != gjson.Get(cached.JSON(), "status").Raw {
 		g.tracker.Overwritten()
+		g.reported = false
 	}
 	g.Note(evidence.Cause{What: "the gate is new or has changed"})
 }
@@ -151,7 +154,7 @@ func (g *Gate) Stored(response *object.Object) {
 	if g.overtaken == "" {
 		g.overtaken = g.object.ResourceVersion()
 	}
-	g.object, g.unsure = response, nil
+	g.object, g.unsure, g.reported = response, nil, true
 	g.wakeIfRespecified()
 	if g.refusal != "" {
 		g.object = Outline(response)

@@ -250,12 +250,12 @@ func TestAnEntryWhoseWriteSeemedToFailIsReportedOnceItShows(t *testing.T) {
 		w.failWrites = true
 		w.see(lit)
 		written := w.last.Write
-		w.gate.Unsure(w.last.Entry(written))
+		w.gate.Unsure(w.last.Change(written).Entry)
 		w.see(lit)
 		fixture.Equal(t, "before", w.last.Late, nil)
 		w.status, w.version = *written, w.version+1
 		w.settle()
-		fixture.Equal(t, "after", w.last.Late != nil && w.last.Late.State == v1alpha1.Opened, true)
+		fixture.Equal(t, "after", w.last.Late != nil && w.last.Late.Entry.State == v1alpha1.Opened && w.last.Late.OpensOrCloses(), true)
 		w.see(lit)
 		fixture.Equal(t, "again", w.last.Late, nil)
 	})

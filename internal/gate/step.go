@@ -26,8 +26,8 @@ type Outcome struct {
 	Heavy bool
 	// RestsOnMetadata means that Write opens, latches or sets an output by the gate's own labels or annotations, and closes nothing.
 	RestsOnMetadata bool
-	// Late is a history entry that has turned out to be stored, although its write seemed to fail.
-	Late *v1alpha1.HistoryEntry
+	// Late is a change that has turned out to be stored, although its write seemed to fail.
+	Late *Change
 	// Skipped means that there is no verdict.
 	Skipped bool
 	// Loading means that the gate waits for a first list.
@@ -48,7 +48,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	if g.heldOffline && !connected.IsZero() {
 		g.Note(evidence.Cause{What: "the API server is back"})
 	}
-	if g.asked.Load() && !g.remembersStanding() {
+	if g.asked.Load() && !g.hasCachedState() {
 		g.Note(evidence.Cause{What: "something has begun to wait for it"})
 	}
 	woke, waited := g.inbox.drain(now)

@@ -26,8 +26,8 @@ func gatesOf(pod *corev1.Pod) (gates []types.NamespacedName) {
 	return gates
 }
 
-// slim returns what is cached of a Pod: who it is, our own entries, and the revision that it asks for.
-func slim(pod *corev1.Pod) *corev1.Pod {
+// trim returns what is cached of a Pod: who it is, our own entries, and the revision that it asks for.
+func trim(pod *corev1.Pod) *corev1.Pod {
 	kept := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion}}
 	if pod.DeletionTimestamp != nil {
 		return kept

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/internal/actions/pods/entry"
-	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -29,27 +27,19 @@ const (
 	reasonFailed  = "ReleaseFailed"
 )
 
-// verdict is how a gate stands, and when the API server last bore that out.
-type verdict struct {
-	*gate.Standing
-
-	mu      sync.Mutex
-	checked time.Time
-}
-
-var errOvertaken = errors.New("the gate has changed since its verdict")
+var errOutdated = errors.New("the gate has changed since its verdict")
 
 // process reports whether a Pod is done with for now, or else must be tried again.
-func (r *Releaser) process(ctx context.Context, c Controller, key types.NamespacedName) (done bool) {
+func (r *Releaser) process(ctx context.Context, key types.NamespacedName) (done bool) {
 	r.mu.RLock()
 	pod := r.pods[key]
 	r.mu.RUnlock()
 	done = true
 	for _, gate := range gatesOf(pod) {
-		err := r.attend(ctx, c, pod, gate)
-		if err != nil && !errors.Is(err, errOvertaken) && ctx.Err() == nil {
+		err := r.release(ctx, pod, gate)
+		if err != nil && !errors.Is(err, errOutdated) && ctx.Err() == nil {
 			r.logging.Do(func() {
-				r.Logger.Error("Releasing a Pod failed; retrying", "pod", key.String(), "gate", gate.String(), "error", err)
+				r.opts.Logger.Error("Releasing a Pod failed; retrying", "pod", key.String(), "gate", gate.String(), "error", err)
 			})
 		}
 		done = done && err == nil
@@ -57,75 +47,63 @@ func (r *Releaser) process(ctx context.Context, c Controller, key types.Namespac
 	return done
 }
 
-// attend lets a Pod past one gate, or tells it why not.
-func (r *Releaser) attend(ctx context.Context, c Controller, pod *corev1.Pod, gate types.NamespacedName) error {
-	w, v := r.lookup(pod, gate)
-	if v == nil || w.released || v.Fence() != nil {
+// release lets a Pod past one gate, or records why not.
+func (r *Releaser) release(ctx context.Context, pod *corev1.Pod, gate types.NamespacedName) error {
+	w, state := r.lookup(pod, gate)
+	if state == nil || w.released || state.Fence() != nil {
 		return nil
 	}
-	tell := func(kind, reason, message string) {
-		if w.told != reason {
-			w.told = reason
-			c.Record(eventFor(pod, gate, kind, reason, message))
+	recordOnce := func(kind, reason, message string) {
+		if w.lastEventReason != reason {
+			w.lastEventReason = reason
+			r.record(eventFor(pod, gate, kind, reason, message))
 		}
 	}
-	if why := whyWaiting(pod, gate, v.Standing); why != "" {
-		tell(corev1.EventTypeNormal, reasonWaiting, why)
+	if why := whyWaiting(pod, gate, state); why != "" {
+		recordOnce(corev1.EventTypeNormal, reasonWaiting, why)
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := r.check(ctx, gate, v, w.since); err != nil {
+	if err := r.checkLive(ctx, gate, state, w.since); err != nil {
 		return err
 	}
-	// The check may have taken a while. A newer verdict brings the Pod back, if it is for an open gate.
-	if _, latest := r.lookup(pod, gate); latest == nil || whyWaiting(pod, gate, latest.Standing) != "" || latest.Generation != v.Generation || !latest.Lasts(time.Now()) {
-		return errOvertaken
+	// The check may have taken a while. A newer state brings the Pod back, if it is for an open gate.
+	if _, latest := r.lookup(pod, gate); latest == nil || whyWaiting(pod, gate, latest) != "" || latest.Generation != state.Generation || !latest.Lasts(time.Now()) {
+		return errOutdated
 	}
 	err := r.remove(ctx, pod, entry.For(gate))
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	r.Patched(err)
+	r.countPatch(err)
 	if apierrors.IsForbidden(err) {
-		tell(corev1.EventTypeWarning, reasonFailed, title(gate)+" is open, but the controller may not remove its scheduling gate: "+err.Error())
+		recordOnce(corev1.EventTypeWarning, reasonFailed, title(gate)+" is open, but the controller may not remove its scheduling gate: "+err.Error())
 	}
 	w.released = err == nil
 	return err
 }
 
-// lookup returns a verdict only if there is one, and this very Pod is still in line.
-func (r *Releaser) lookup(pod *corev1.Pod, gate types.NamespacedName) (*waiter, *verdict) {
-	key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	l := r.lines[gate]
-	if l == nil || l.waiters[key] == nil || r.pods[key].UID != pod.UID {
-		return nil, nil
-	}
-	return l.waiters[key], l.verdict
-}
-
-// check reads a gate past the cache, unless that has been done since a Pod came. Whoever edits a gate and then
+// checkLive reads a gate past the cache, unless that has been done since a Pod came. Whoever edits a gate and then
 // creates a Pod means it to wait for the new spec, and the Pod's watch may be ahead of the gate's.
-func (r *Releaser) check(ctx context.Context, key types.NamespacedName, v *verdict, since time.Time) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.checked.After(since) {
+func (r *Releaser) checkLive(ctx context.Context, key types.NamespacedName, s *gateState, since time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.checked.After(since) {
 		return nil
 	}
 	began := time.Now()
-	live, err := r.Gates.Resource(v1alpha1.ResourceFor(key.Namespace)).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	live, err := r.opts.Dynamic.Resource(v1alpha1.ResourceFor(key.Namespace)).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return errOvertaken
+		return errOutdated
 	} else if err != nil {
 		return err
 	}
 	state, _, _ := unstructured.NestedString(live.Object, "status", "state")
-	if live.GetUID() != v.UID || live.GetGeneration() != v.Generation || state != string(v1alpha1.Opened) {
-		return errOvertaken
+	if live.GetUID() != s.UID || live.GetGeneration() != s.Generation || state != string(v1alpha1.Opened) {
+		return errOutdated
 	}
-	v.checked = began
+	s.checked = began
 	return nil
 }
 
@@ -135,12 +113,12 @@ func (r *Releaser) remove(ctx context.Context, pod *corev1.Pod, entry string) er
 	uid, _ := json.Marshal(pod.UID)
 	name, _ := json.Marshal(entry)
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%s},"spec":{"schedulingGates":[{"$patch":"delete","name":%s}]}}`, uid, name)
-	_, err := r.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: "gate-controller"})
+	_, err := r.opts.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: "gate-controller"})
 	return err
 }
 
 // whyWaiting is "" if the Pod may go. It tells nothing of a ClusterGate that the Pod's owner might not be allowed to read.
-func whyWaiting(pod *corev1.Pod, key types.NamespacedName, s *gate.Standing) string {
+func whyWaiting(pod *corev1.Pod, key types.NamespacedName, s *gateState) string {
 	switch {
 	case s.UID == "":
 		return title(key) + " does not exist"

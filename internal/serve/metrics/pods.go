@@ -15,12 +15,13 @@ func (m *Metrics) PodPatches() func(error) {
 }
 
 // WatchPods reports the Pods in the cache, and by namespace those that wait, read at each scrape.
-func (m *Metrics) WatchPods(cached func() int, waiting func() map[string]int) {
+func (m *Metrics) WatchPods(count func() (cached int, waiting map[string]int)) {
 	cachedPods := prometheus.NewDesc("gate_unscheduled_pods", "Pods that have no node, of which --release-pods caches a little.", nil, nil)
 	waitingPods := prometheus.NewDesc("gate_waiting_pods", "Pods that wait, once for each of their gates that this replica owns.", []string{"namespace"}, nil)
 	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
-		out <- gauge(cachedPods, float64(cached()))
-		for namespace, n := range waiting() {
+		cached, waiting := count()
+		out <- gauge(cachedPods, float64(cached))
+		for namespace, n := range waiting {
 			out <- gauge(waitingPods, float64(n), namespace)
 		}
 	}))

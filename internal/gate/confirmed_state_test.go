@@ -13,7 +13,7 @@ import (
 	"gate.sh/controller/pkg/object"
 )
 
-func TestStanding(t *testing.T) {
+func TestConfirmedState(t *testing.T) {
 	const (
 		spec    = onLamp + "revision: v1, "
 		unknown = "none"
@@ -49,10 +49,10 @@ func TestStanding(t *testing.T) {
 				w.opts.Awaited = func(types.NamespacedName) bool { return true }
 				c.script(w)
 				got := unknown
-				if s := w.gate.Standing(w.last, true); s != nil {
+				if s := w.gate.ConfirmedState(w.last, true); s != nil {
 					got = fmt.Sprint(s.Open, " ", s.Revisions)
 				}
-				fixture.Equal(t, "standing", got, c.want)
+				fixture.Equal(t, "confirmed state", got, c.want)
 			})
 		})
 	}
@@ -69,13 +69,13 @@ func widgets(generations ...string) (s evaluator.Selection) {
 	return s
 }
 
-func TestNoStandingOnAStaleStatus(t *testing.T) {
+func TestNoConfirmedStateOnAStaleStatus(t *testing.T) {
 	play(t, onWidgets+`]}]`, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(widgets("1"))
-		fixture.Equal(t, "open", w.gate.Standing(w.last, true).Open, true)
+		fixture.Equal(t, "open", w.gate.ConfirmedState(w.last, true).Open, true)
 		w.see(widgets("2"))
-		fixture.Equal(t, "the state, and whether there is a standing", fmt.Sprint(w.status.State, " ", w.gate.Standing(w.last, true) != nil), "Opened false")
+		fixture.Equal(t, "the state, and whether there is a confirmed state", fmt.Sprint(w.status.State, " ", w.gate.ConfirmedState(w.last, true) != nil), "Opened false")
 	})
 }
 
@@ -84,7 +84,7 @@ func TestAStaleObjectThatIsNotNeededKeepsNobodyWaiting(t *testing.T) {
 		w.see(widgets("1", "2"))
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(w.target)
-		fixture.Equal(t, "a standing", w.gate.Standing(w.last, true) != nil, true)
+		fixture.Equal(t, "a confirmed state", w.gate.ConfirmedState(w.last, true) != nil, true)
 	})
 }
 
@@ -95,18 +95,18 @@ func TestAnotherGatesStatusGetsTimeToBeJudgedAfresh(t *testing.T) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.restart(upstream)
 		w.pass(evidence.HandoverLag - time.Millisecond)
-		fixture.Equal(t, "a standing just after a restart", w.gate.Standing(w.last, true) != nil, false)
+		fixture.Equal(t, "a confirmed state just after a restart", w.gate.ConfirmedState(w.last, true) != nil, false)
 		w.pass(time.Second)
-		fixture.Equal(t, "one later", w.gate.Standing(w.last, true) != nil, true)
+		fixture.Equal(t, "one later", w.gate.ConfirmedState(w.last, true) != nil, true)
 		fixture.Equal(t, "the last write", w.writes[len(w.writes)-1], "0s"+open)
 	})
 }
 
-func TestAStandingEndsWithItsOverride(t *testing.T) {
+func TestAConfirmedStateEndsWithItsOverride(t *testing.T) {
 	play(t, onLamp+`override: {state: Opened, until: "2026-06-05T13:00:00Z"}`, func(w *world) {
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.see(dark)
-		s, end := w.gate.Standing(w.last, true), noon.Add(time.Hour)
+		s, end := w.gate.ConfirmedState(w.last, true), noon.Add(time.Hour)
 		fixture.Equal(t, "open, just before the end, and at it", []bool{s.Open, s.Lasts(end.Add(-time.Nanosecond)), s.Lasts(end)}, []bool{true, true, false})
 	})
 }
@@ -122,15 +122,15 @@ func TestEditingGuardsRestartsNoSoak(t *testing.T) {
 	})
 }
 
-func TestAStandingWaitsForTheGatesCalls(t *testing.T) {
+func TestAConfirmedStateWaitsForTheGatesCalls(t *testing.T) {
 	play(t, `external: [{name: check, url: "http://example.test/check"}]`, func(w *world) {
 		w.settle()
 		w.respond(200, 0)
 		w.opts.Awaited = func(types.NamespacedName) bool { return true }
 		w.restart(dark)
-		fixture.Equal(t, "a standing before the response", w.gate.Standing(w.last, true) != nil, false)
+		fixture.Equal(t, "a confirmed state before the response", w.gate.ConfirmedState(w.last, true) != nil, false)
 		w.respond(200, 0)
-		fixture.Equal(t, "open after it", w.gate.Standing(w.last, true).Open, true)
+		fixture.Equal(t, "open after it", w.gate.ConfirmedState(w.last, true).Open, true)
 		fixture.Equal(t, "requests", len(w.requests), 2)
 	})
 }

@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"gate.sh/controller/internal/actions"
+	"gate.sh/controller/internal/gate"
+)
+
+func (c *Controller) startActions() {
+	ctx, cancel := context.WithCancel(context.Background())
+	c.stopActions = cancel
+	for _, action := range c.Actions {
+		if w, ok := action.(actions.Waiter); ok {
+			c.waiters = append(c.waiters, w)
+		}
+		c.runningActions.Go(func() { action.Run(ctx, c) })
+	}
+}
+
+// publish is for a status that is stored. The log line is the lasting record of a history entry.
+func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.ConfirmedState) {
+	t := actions.Transition{Key: g.Key(), UID: g.UID(), Gate: g.Object(), Change: change, Confirmed: confirmed, Fence: r.shared.Fence}
+	if e := t.Entry; e != nil {
+		r.Logger.Info("History", "namespace", t.Key.Namespace, "name", t.Key.Name, "uid", t.UID, "at", e.Time.UTC(),
+			"state", e.State, "reason", e.Reason, "message", e.Message, "revision", e.Revision, "by", e.By, "verified", e.Verified)
+	}
+	if t.OpensOrCloses() {
+		r.Metrics.Transitioned(t.After.State)
+	}
+	for _, action := range r.Actions {
+		action.Handle(t)
+	}
+}
+
+// Busy implements actions.Controller.
+func (c *Controller) Busy() bool { return len(c.workers) > 0 }
+
+// RequestState implements actions.Controller.
+func (c *Controller) RequestState(key types.NamespacedName) {
+	for _, r := range c.served() {
+		if g := r.lookup(key); g != nil {
+			g.RequestState()
+		}
+		r.add(key)
+	}
+}
+
+// RequestAllStates does so for every gate that is awaited.
+func (c *Controller) RequestAllStates() {
+	for _, key := range c.waiters.awaited() {
+		c.RequestState(key)
+	}
+}
+
+// waiters are the actions that need confirmed states.
+type waiters []actions.Waiter
+
+func (all waiters) await(key types.NamespacedName) bool {
+	return slices.ContainsFunc(all, func(w actions.Waiter) bool { return w.Awaits(key) })
+}
+
+func (all waiters) awaited() (keys []types.NamespacedName) {
+	for _, w := range all {
+		keys = append(keys, w.Awaited()...)
+	}
+	return keys
+}
+
+func (all waiters) setState(key types.NamespacedName, state *gate.ConfirmedState) {
+	for _, w := range all {
+		w.SetState(key, state)
+	}
+}
