@@ -120,8 +120,8 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	log.Info("Started", "version", version.Get())
 	defer log.Info("Stopped")
 	if elector == nil {
-		m.Shards(1)
-		m.Handover(0, metrics.Acquired)
+		countHandover := m.Shards(1)
+		countHandover(0, metrics.Acquired)
 		c.Serve(ctx, shard.Alone())
 		return nil
 	}

@@ -30,11 +30,8 @@ type sources struct {
 	close      func()
 }
 
-// callBytes is what the rendered requests of one namespace may take while their chains are under way.
-const callBytes = 32 << 20
-
-// queryBytes is what the distinct queries of one namespace may take, with their answers.
-const queryBytes = 32 << 20
+// One namespace may take so much for the rendered requests of its chains under way, and for its distinct queries with their answers.
+const callBytes, queryBytes = 32 << 20, 32 << 20
 
 func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metrics.Metrics, log *slog.Logger) sources {
 	checkpoint := access.New(f.tenancy, config, log)
@@ -56,7 +53,7 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 		all: []evidence.Source{
 			objects,
 			censuses,
-			&calls.Source{Send: caller.Do, Tenancy: f.tenancy.Mode, StaleAfter: f.controller.StaleAfter, Budget: callBudget, Ended: m.Called},
+			&calls.Source{Send: caller.Do, Tenancy: f.tenancy.Mode, StaleAfter: f.controller.StaleAfter, Budget: callBudget, Ended: m.Calls()},
 			queries,
 			admission,
 			approvals.New(cache, admission),

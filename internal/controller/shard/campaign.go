@@ -58,26 +58,26 @@ func (e *Elector) own(wanted, leading context.Context, term *Term, serve func(co
 		}
 	}()
 
-	for !e.alone(ctx) {
+	for !e.noOtherLayout(ctx) {
 		if !sleep(ctx, e.tick()) {
 			return
 		}
 	}
 	e.Logger.Info("Acquired a shard", "shard", term.index)
-	e.Metrics.Handover(term.index, metrics.Acquired)
+	e.countHandover(term.index, metrics.Acquired)
 	serve(ctx, term)
 	if wanted.Err() != nil && term.Left() > 0 {
 		e.Logger.Info("Released a shard", "shard", term.index)
-		e.Metrics.Handover(term.index, metrics.Released)
+		e.countHandover(term.index, metrics.Released)
 	} else {
 		e.Logger.Warn("Lost a shard: its Lease was not renewed in time", "shard", term.index)
-		e.Metrics.Handover(term.index, metrics.Lost)
+		e.countHandover(term.index, metrics.Lost)
 	}
 }
 
-// alone reports whether no shard of another layout is held. Each side takes its Lease before it
+// noOtherLayout reports whether no shard of another layout is held. Each side takes its Lease before it
 // looks at the other's, so two layouts never both act, whatever their views of the members.
-func (e *Elector) alone(ctx context.Context) bool {
+func (e *Elector) noOtherLayout(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, e.requestTimeout())
 	defer cancel()
 	asked := time.Now()

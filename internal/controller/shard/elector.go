@@ -25,8 +25,8 @@ import (
 	"gate.sh/controller/pkg/object"
 )
 
-// farewellTimeout bounds the requests that tidy up, which expiry makes up for.
-const farewellTimeout = 2 * time.Second
+// cleanupTimeout bounds the requests that tidy up, which expiry makes up for.
+const cleanupTimeout = 2 * time.Second
 
 // Options configure an Elector.
 type Options struct {
@@ -49,6 +49,7 @@ type Elector struct {
 	observer             observer
 	changed              chan struct{}
 	joined               atomic.Bool
+	countHandover        func(int, metrics.HandoverEvent)
 
 	// Owned by Run.
 	campaigns map[int]*campaignHandle
@@ -74,11 +75,10 @@ func New(opts Options) (*Elector, error) {
 	}
 	host, _ := os.Hostname() // only for people to read
 	suffix := rand.String(10)
-	opts.Metrics.Shards(opts.Layout.Shards)
 	return &Elector{
 		Options: opts, identity: host + "_" + suffix, memberName: opts.ID + "-member-" + suffix,
 		client: client.Leases(opts.Namespace), changed: make(chan struct{}, 1), campaigns: map[int]*campaignHandle{},
-		observer: observer{selector: labels.SelectorFromSet(labels.Set{electionLabel: opts.ID})},
+		observer: observer{selector: labels.SelectorFromSet(labels.Set{electionLabel: opts.ID})}, countHandover: opts.Metrics.Shards(opts.Layout.Shards),
 	}, nil
 }
 
@@ -95,8 +95,8 @@ func (e *Elector) Ready() error {
 func (e *Elector) Run(ctx context.Context, serve func(context.Context, *Term)) error {
 	cache, err := informers.New(informers.Options{
 		Config: e.Config, Logger: e.Logger, Silence: e.LeaseDuration,
-		OnChange: func(schema.GroupVersionKind, *object.Object, *object.Object) { e.poke() },
-		OnReset:  func(schema.GroupVersionKind, string) { e.poke() },
+		OnChange: func(schema.GroupVersionKind, *object.Object, *object.Object) { e.signal() },
+		OnReset:  func(schema.GroupVersionKind, string) { e.signal() },
 	})
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (e *Elector) Run(ctx context.Context, serve func(context.Context, *Term)) e
 
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { e.attend(ctx) })
+	running.Go(func() { e.keepMembership(ctx) })
 	ticker := time.NewTicker(e.tick())
 	defer ticker.Stop()
 	for {
@@ -117,7 +117,7 @@ func (e *Elector) Run(ctx context.Context, serve func(context.Context, *Term)) e
 		case <-e.changed:
 		case <-ticker.C:
 		}
-		wanted, free, litter, ok := e.plan()
+		wanted, free, obsolete, ok := e.plan()
 		if !ok {
 			continue // what is held stays so for as long as it can be renewed
 		}
@@ -138,16 +138,16 @@ func (e *Elector) Run(ctx context.Context, serve func(context.Context, *Term)) e
 				})
 			}
 		}
-		if now := time.Now(); len(litter) > 0 && now.After(e.nextSweep) {
+		if now := time.Now(); len(obsolete) > 0 && now.After(e.nextSweep) {
 			e.nextSweep = now.Add(e.LeaseDuration)
-			running.Go(func() { e.sweep(ctx, litter) })
+			running.Go(func() { e.sweep(ctx, obsolete) })
 		}
 	}
 }
 
 // plan says which shards should be ours, which could be won at the first try (the elector is slow
 // to try again), and which Leases we should delete.
-func (e *Elector) plan() (wanted, free []bool, litter []lease, ok bool) {
+func (e *Elector) plan() (wanted, free []bool, obsolete []lease, ok bool) {
 	now := time.Now()
 	leases, ok := e.observer.look()
 	if !ok {
@@ -163,7 +163,7 @@ func (e *Elector) plan() (wanted, free []bool, litter []lease, ok bool) {
 		case l.role() == roleMember && (!l.vacant(now) || now.Before(e.settled)):
 			members = append(members, member{l.holder(), l.layout(), l.CreationTimestamp.Time})
 		case l.vacant(now) && (l.role() == roleMember || l.layout() != e.Layout.String()):
-			litter = append(litter, l)
+			obsolete = append(obsolete, l)
 		}
 	}
 	if leases[e.memberName].Lease != nil {
@@ -171,7 +171,7 @@ func (e *Elector) plan() (wanted, free []bool, litter []lease, ok bool) {
 	}
 	identities := eligible(members)
 	if slices.Index(identities, e.identity) != 0 {
-		litter = nil // one sweeper is enough
+		obsolete = nil // one sweeper is enough
 	}
 	holders := make([]string, e.Layout.Shards)
 	for index := range holders {
@@ -184,10 +184,10 @@ func (e *Elector) plan() (wanted, free []bool, litter []lease, ok bool) {
 	for _, owner := range assign(identities, holders) {
 		wanted = append(wanted, owner == e.identity)
 	}
-	return wanted, free, litter, true
+	return wanted, free, obsolete, true
 }
 
-func (e *Elector) poke() {
+func (e *Elector) signal() {
 	select {
 	case e.changed <- struct{}{}:
 	default:

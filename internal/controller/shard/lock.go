@@ -70,7 +70,7 @@ func (l *lock) write(ctx context.Context, record resourcelock.LeaderElectionReco
 
 // release hands the Lease on, if it is still ours. Call it once nothing acts on the shard.
 func (l *lock) release() error {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	return retry.OnError(retry.DefaultRetry, apierrors.IsConflict, func() error {
 		current, err := l.client.Get(ctx, l.name, metav1.GetOptions{})

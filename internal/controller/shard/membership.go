@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// attend renews this replica's member Lease until ctx ends, and then deletes it.
-func (e *Elector) attend(ctx context.Context) {
+// keepMembership renews this replica's member Lease until ctx ends, and then deletes it.
+func (e *Elector) keepMembership(ctx context.Context) {
 	var own *coordinationv1.Lease
 	failing := false
 	for alive := true; alive; alive = sleep(ctx, e.RetryPeriod) {
@@ -22,7 +22,7 @@ func (e *Elector) attend(ctx context.Context) {
 		}
 		failing = err != nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	if err := e.client.Delete(ctx, e.memberName, metav1.DeleteOptions{}); err != nil {
 		e.Logger.Debug("Deleting the member Lease failed; it will expire", "error", err)

@@ -27,55 +27,36 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 	if perGate {
 		m.perGate = owned
 	}
-	desc := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, append([]string{"namespace"}, labels...), nil)
-	}
-	gates := desc("gate_gates", "Gates that this replica owns.", "state", "reason")
-	stalled := desc("gate_stalled_gates", "Gates that this replica owns and that are stalled.")
-	unapproved := desc("gate_unapproved_gates", "Closed gates that this replica owns and that are short of approvals.")
-	unenforced := desc("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.")
-	releases := desc("gate_waiting_releases", "Closed gates that this replica owns and that have a revision, by what comes first among their blockers.", "blocker")
-	soaking := desc("gate_soaking_gates", "Gates that this replica owns and that have begun a soak, by whether its clock runs.", "clock")
-	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
+	gates := describe("gate_gates", "Gates that this replica owns.", "namespace", "state", "reason")
+	stalled := describe("gate_stalled_gates", "Gates that this replica owns and that are stalled.", "namespace")
+	unapproved := describe("gate_unapproved_gates", "Closed gates that this replica owns and that are short of approvals.", "namespace")
+	unenforced := describe("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.", "namespace")
+	releases := describe("gate_waiting_releases", "Closed gates that this replica owns and that have a revision, by what comes first among their blockers.", "namespace", "blocker")
+	soaking := describe("gate_soaking_gates", "Gates that this replica owns and that have begun a soak, by whether its clock runs.", "namespace", "clock")
+	m.Registry.MustRegister(atScrape(func(report report) {
 		type series struct {
 			desc   *prometheus.Desc
 			labels [3]string
 			n      int // of labels
 		}
-		counts := map[series]float64{}
+		counts := map[series]int{}
 		for g := range owned {
-			add := func(n float64, desc *prometheus.Desc, labels ...string) {
+			countIf := func(condition bool, desc *prometheus.Desc, labels ...string) {
 				s := series{desc, [3]string{g.Key.Namespace}, 1 + len(labels)}
 				copy(s.labels[1:], labels)
-				counts[s] += n
+				if condition || desc == stalled { // which has a zero for each namespace
+					counts[s] += oneIf(condition)
+				}
 			}
-			add(1, gates, g.State, g.Reason)
-			add(map[bool]float64{true: 1}[g.Stalled], stalled)
-			if g.Unapproved {
-				add(1, unapproved)
-			}
-			if g.Unenforced {
-				add(1, unenforced)
-			}
-			if g.Blocker != "" {
-				add(1, releases, g.Blocker)
-			}
-			if g.SoakClock != "" {
-				add(1, soaking, g.SoakClock)
-			}
+			countIf(true, gates, g.State, g.Reason)
+			countIf(g.Stalled, stalled)
+			countIf(g.Unapproved, unapproved)
+			countIf(g.Unenforced, unenforced)
+			countIf(g.Blocker != "", releases, g.Blocker)
+			countIf(g.SoakClock != "", soaking, g.SoakClock)
 		}
 		for s, n := range counts {
-			out <- gauge(s.desc, n, s.labels[:s.n]...)
-		}
-	}))
-}
-
-// WatchClasses reports, by name, whether each GateClass compiles.
-func (m *Metrics) WatchClasses(valid iter.Seq2[string, bool]) {
-	desc := prometheus.NewDesc("gate_class_valid", "Whether a GateClass compiles: 1 or 0.", []string{"name"}, nil)
-	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
-		for name, compiles := range valid {
-			out <- gauge(desc, map[bool]float64{true: 1}[compiles], name)
+			report(s.desc, n, s.labels[:s.n]...)
 		}
 	}))
 }

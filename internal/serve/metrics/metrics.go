@@ -4,12 +4,10 @@ package metrics
 import (
 	"iter"
 	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"gate.sh/controller/internal/version"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -26,7 +24,12 @@ const (
 	WriteError    WriteOutcome = "error"
 )
 
-var requestBuckets = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60}
+var (
+	evaluationBuckets = prometheus.ExponentialBuckets(25e-6, 4, 10)
+	queueBuckets      = prometheus.ExponentialBuckets(25e-6, 4, 12)
+	requestBuckets    = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60}
+	callBuckets       = []float64{.005, .025, .1, .25, 1, 2.5, 10, 30, 60}
+)
 
 // Metrics records what the controller does.
 type Metrics struct {
@@ -35,59 +38,25 @@ type Metrics struct {
 	// perGate is nil unless each gate has series of its own.
 	perGate iter.Seq[Gate]
 
-	evaluations    *prometheus.CounterVec
-	evaluationTime prometheus.Histogram
-	judged         prometheus.Counter
-	writeTime      prometheus.Histogram
-	reactionTime   prometheus.Histogram
-	writes         *prometheus.CounterVec
-	transitions    *prometheus.CounterVec
-	droppedEvents  prometheus.Counter
-	shards         shardMetrics
-	calls          *prometheus.CounterVec
-	callTime       prometheus.Histogram
+	evaluations, writes, transitions        *prometheus.CounterVec
+	judged, droppedEvents                   prometheus.Counter
+	evaluationTime, writeTime, reactionTime prometheus.Observer
 }
 
 // New registers the series in a registry of their own.
 func New() *Metrics {
 	m := &Metrics{Registry: prometheus.NewRegistry()}
 	m.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	with := promauto.With(m.Registry)
-	m.evaluations = m.counters("gate_evaluations_total", "Evaluations, by result.", "result", "True", "False", "Unknown")
-	m.evaluationTime = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "gate_evaluation_duration_seconds", Help: "Time that an evaluation takes, without its status write.",
-		Buckets: prometheus.ExponentialBuckets(25e-6, 4, 10),
-	})
-	m.judged = with.NewCounter(prometheus.CounterOpts{Name: "gate_objects_judged_total", Help: "Objects that rules were run on, rather than remembered."})
-	m.writes = m.counters("gate_status_writes_total", "Status writes, by outcome.", "outcome", string(WriteOK), string(WriteConflict), string(WriteError))
-	m.writeTime = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "gate_status_write_duration_seconds", Help: "Time that a status write takes.", Buckets: requestBuckets,
-	})
-	m.reactionTime = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "gate_reaction_duration_seconds", Help: "Time from a target's event to the status that it causes being written.", Buckets: requestBuckets,
-	})
-	with.NewGauge(prometheus.GaugeOpts{
-		Name: "gate_build_info", Help: "The build that is running. Always 1.",
-		ConstLabels: prometheus.Labels{"version": version.Get(), "go_version": runtime.Version()},
-	}).Set(1)
-	m.transitions = m.counters("gate_transitions_total", "Times that a gate opened or closed, by new state.", "state", string(v1alpha1.Opened), string(v1alpha1.Closed))
-	m.droppedEvents = with.NewCounter(prometheus.CounterOpts{Name: "gate_events_dropped_total", Help: "Kubernetes Events that were not delivered."})
-	m.calls = m.counters("gate_external_calls_total", "External calls, by outcome.", "outcome", "2xx", "3xx", "4xx", "5xx", "error")
-	m.callTime = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "gate_external_call_duration_seconds", Help: "Time that an external call takes, with its wait for a turn but not its sleep.",
-		Buckets: []float64{.005, .025, .1, .25, 1, 2.5, 10, 30, 60},
-	})
-	m.registerShards()
+	m.gauges("gate_build_info", "The build that is running. Always 1.", "version", "go_version").WithLabelValues(version.Get(), runtime.Version()).Set(1)
+	m.evaluations = startAtZero(m.counters("gate_evaluations_total", "Evaluations, by result.", "result"), "True", "False", "Unknown")
+	m.writes = startAtZero(m.counters("gate_status_writes_total", "Status writes, by outcome.", "outcome"), WriteOK, WriteConflict, WriteError)
+	m.transitions = startAtZero(m.counters("gate_transitions_total", "Times that a gate opened or closed, by new state.", "state"), v1alpha1.Opened, v1alpha1.Closed)
+	m.judged = m.counters("gate_objects_judged_total", "Objects that rules were run on, rather than remembered.").WithLabelValues()
+	m.droppedEvents = m.counters("gate_events_dropped_total", "Kubernetes Events that were not delivered.").WithLabelValues()
+	m.evaluationTime = m.histograms("gate_evaluation_duration_seconds", "Time that an evaluation takes, without its status write.", evaluationBuckets).WithLabelValues()
+	m.writeTime = m.histograms("gate_status_write_duration_seconds", "Time that a status write takes.", requestBuckets).WithLabelValues()
+	m.reactionTime = m.histograms("gate_reaction_duration_seconds", "Time from a target's event to the status that it causes being written.", requestBuckets).WithLabelValues()
 	return m
-}
-
-// counters starts each series at zero, so that a rate sees its first increase.
-func (m *Metrics) counters(name, help, label string, values ...string) *prometheus.CounterVec {
-	vec := promauto.With(m.Registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
-	for _, value := range values {
-		vec.WithLabelValues(value)
-	}
-	return vec
 }
 
 // Evaluated records one evaluation.
@@ -111,13 +80,3 @@ func (m *Metrics) Transitioned(to v1alpha1.State) { m.transitions.WithLabelValue
 
 // EventDropped records a lost Event.
 func (m *Metrics) EventDropped() { m.droppedEvents.Inc() }
-
-// Called records one external call. A status of zero means that there was no response.
-func (m *Metrics) Called(status int, took time.Duration) {
-	outcome := "error"
-	if status >= 200 && status < 600 {
-		outcome = strconv.Itoa(status/100) + "xx"
-	}
-	m.calls.WithLabelValues(outcome).Inc()
-	m.callTime.Observe(took.Seconds())
-}

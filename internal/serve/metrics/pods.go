@@ -1,10 +1,8 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
-
 // PodPatches returns the function that records how one patch of a Pod has ended.
 func (m *Metrics) PodPatches() func(error) {
-	patches := m.counters("gate_pod_releases_total", "Patches that remove a Pod's scheduling gate, by outcome.", "outcome", string(WriteOK), string(WriteError))
+	patches := startAtZero(m.counters("gate_pod_releases_total", "Patches that remove a Pod's scheduling gate, by outcome.", "outcome"), WriteOK, WriteError)
 	return func(err error) {
 		outcome := WriteOK
 		if err != nil {
@@ -14,15 +12,15 @@ func (m *Metrics) PodPatches() func(error) {
 	}
 }
 
-// WatchPods reports the Pods in the cache, and by namespace those that wait, read at each scrape.
+// WatchPods reports the Pods in the cache, and by namespace those that wait.
 func (m *Metrics) WatchPods(count func() (cached int, waiting map[string]int)) {
-	cachedPods := prometheus.NewDesc("gate_unscheduled_pods", "Pods that have no node, of which --release-pods caches a little.", nil, nil)
-	waitingPods := prometheus.NewDesc("gate_waiting_pods", "Pods that wait, once for each of their gates that this replica owns.", []string{"namespace"}, nil)
-	m.Registry.MustRegister(atScrape(func(out chan<- prometheus.Metric) {
+	cachedPods := describe("gate_unscheduled_pods", "Pods that have no node, of which --release-pods caches a little.")
+	waitingPods := describe("gate_waiting_pods", "Pods that wait, once for each of their gates that this replica owns.", "namespace")
+	m.Registry.MustRegister(atScrape(func(report report) {
 		cached, waiting := count()
-		out <- gauge(cachedPods, float64(cached))
+		report(cachedPods, cached)
 		for namespace, n := range waiting {
-			out <- gauge(waitingPods, float64(n), namespace)
+			report(waitingPods, n, namespace)
 		}
 	}))
 }

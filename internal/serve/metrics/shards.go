@@ -1,11 +1,6 @@
 package metrics
 
-import (
-	"strconv"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-)
+import "strconv"
 
 // HandoverEvent is a change in who owns a shard.
 type HandoverEvent string
@@ -17,35 +12,16 @@ const (
 	Lost     HandoverEvent = "lost"
 )
 
-type shardMetrics struct {
-	total     prometheus.Gauge
-	owned     *prometheus.GaugeVec
-	handovers *prometheus.CounterVec
-}
-
-func (m *Metrics) registerShards() {
-	with := promauto.With(m.Registry)
-	m.shards = shardMetrics{
-		total:     with.NewGauge(prometheus.GaugeOpts{Name: "gate_shards", Help: "Shards that gates are divided into."}),
-		owned:     with.NewGaugeVec(prometheus.GaugeOpts{Name: "gate_shard_owned", Help: "Whether this replica serves the shard."}, []string{"shard"}),
-		handovers: m.counters("gate_shard_handovers_total", "Shards acquired, released and lost.", "event", string(Acquired), string(Released), string(Lost)),
-	}
-}
-
-// Shards records how many shards there are, none of them owned yet.
-func (m *Metrics) Shards(n int) {
-	m.shards.total.Set(float64(n))
+// Shards records how many there are, none of them owned yet. It returns the function that records a handover.
+func (m *Metrics) Shards(n int) func(index int, event HandoverEvent) {
+	m.gauges("gate_shards", "Shards that gates are divided into.").WithLabelValues().Set(float64(n))
+	owned := m.gauges("gate_shard_owned", "Whether this replica serves the shard.", "shard")
 	for index := range n {
-		m.shards.owned.WithLabelValues(strconv.Itoa(index)).Set(0)
+		owned.WithLabelValues(strconv.Itoa(index)).Set(0)
 	}
-}
-
-// Handover records that this replica has begun or ceased to serve a shard.
-func (m *Metrics) Handover(index int, event HandoverEvent) {
-	m.shards.handovers.WithLabelValues(string(event)).Inc()
-	owned := 0.0
-	if event == Acquired {
-		owned = 1
+	handovers := startAtZero(m.counters("gate_shard_handovers_total", "Shards acquired, released and lost.", "event"), Acquired, Released, Lost)
+	return func(index int, event HandoverEvent) {
+		handovers.WithLabelValues(string(event)).Inc()
+		owned.WithLabelValues(strconv.Itoa(index)).Set(float64(oneIf(event == Acquired)))
 	}
-	m.shards.owned.WithLabelValues(strconv.Itoa(index)).Set(owned)
 }
