@@ -41,11 +41,11 @@ func (c *Controller) Busy() bool { return len(c.workers) > 0 }
 
 // RequestState implements actions.Controller.
 func (c *Controller) RequestState(key types.NamespacedName) {
-	for _, r := range c.served() {
+	if r := c.runnerOf(key); r != nil {
 		if g := r.lookup(key); g != nil {
 			g.RequestState()
 		}
-		r.add(key)
+		r.queue.Add(key)
 	}
 }
 

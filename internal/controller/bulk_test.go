@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,10 +10,18 @@ import (
 	"gate.sh/controller/internal/testing/fixture"
 )
 
-type recordedQueue struct{ added []string }
+// shards records the gates that it is given, but for those of a shard that has stopped.
+type shards struct {
+	added   []string
+	stopped []types.NamespacedName
+}
 
-func (q *recordedQueue) Add(key types.NamespacedName) {
-	q.added = append(q.added, key.Namespace+key.Name)
+func (s *shards) enqueue(key types.NamespacedName) bool {
+	if slices.Contains(s.stopped, key) {
+		return false
+	}
+	s.added = append(s.added, key.Namespace+key.Name)
+	return true
 }
 
 // keys reads a1 as the gate 1 of the namespace a.
@@ -23,43 +32,43 @@ func keys(text string) (all []types.NamespacedName) {
 	return all
 }
 
+func addEach(bulk *bulkLimiter, text string) {
+	for _, key := range keys(text) {
+		bulk.add(key)
+	}
+}
+
+func finishEach(bulk *bulkLimiter, text string) {
+	for _, key := range keys(text) {
+		bulk.free(func(admitted types.NamespacedName) bool { return admitted == key })
+	}
+}
+
 func TestASlowNamespaceKeepsOneSlot(t *testing.T) {
-	bulk, q := newBulkLimiter(2), &recordedQueue{}
-	bulk.addQueue(q)
-	for _, key := range keys("a1 a2 a3 a3 a4 b1 b2 c1") {
-		bulk.add(q, key)
-	}
-	fixture.Equal(t, "at first", q.added, strings.Fields("a1 a2"))
-	for _, key := range keys("z9 a2 b1 c1 b2 a1") {
-		bulk.done(q, key)
-	}
-	fixture.Equal(t, "in the end", q.added, strings.Fields("a1 a2 b1 c1 b2 a3 a4"))
+	var s shards
+	bulk := newBulkLimiter(2, s.enqueue)
+	addEach(bulk, "a1 a2 a3 a3 a4 b1 b2 c1")
+	fixture.Equal(t, "at first", s.added, strings.Fields("a1 a2"))
+	finishEach(bulk, "z9 a2 b1 c1 b2 a1")
+	fixture.Equal(t, "in the end", s.added, strings.Fields("a1 a2 b1 c1 b2 a3 a4"))
 }
 
 func TestAShardThatStopsFreesItsSlots(t *testing.T) {
-	bulk, stopped, other := newBulkLimiter(1), &recordedQueue{}, &recordedQueue{}
-	bulk.addQueue(stopped)
-	bulk.addQueue(other)
-	for _, key := range keys("a1 a2") {
-		bulk.add(stopped, key)
-	}
-	bulk.add(other, keys("a3")[0])
-	bulk.removeQueue(stopped)
-	bulk.done(other, keys("a3")[0])
-	bulk.add(stopped, keys("a4")[0]) // a wake-up that was under way
-	bulk.add(other, keys("a5")[0])
-	fixture.Equal(t, "queues", [][]string{stopped.added, other.added}, [][]string{{"a1"}, {"a3", "a5"}})
+	var s shards
+	bulk := newBulkLimiter(1, s.enqueue)
+	addEach(bulk, "a1 a2 a3")
+	s.stopped = keys("a1 a2 a4")
+	bulk.free(func(key types.NamespacedName) bool { return slices.Contains(s.stopped, key) })
+	finishEach(bulk, "a3")
+	addEach(bulk, "a4 a5") // the first is a wake-up that was under way
+	fixture.Equal(t, "added", s.added, strings.Fields("a1 a3 a5"))
 }
 
 func TestAGateThatIsWokenAgainKeepsOneSlot(t *testing.T) {
-	bulk, q := newBulkLimiter(2), &recordedQueue{}
-	bulk.addQueue(q)
-	for _, key := range keys("a1 a1 a1") {
-		bulk.add(q, key)
-	}
-	bulk.done(q, keys("a1")[0])
-	for _, key := range keys("b1 b2 b3") {
-		bulk.add(q, key)
-	}
-	fixture.Equal(t, "added", q.added, strings.Fields("a1 a1 a1 b1 b2"))
+	var s shards
+	bulk := newBulkLimiter(2, s.enqueue)
+	addEach(bulk, "a1 a1 a1")
+	finishEach(bulk, "a1")
+	addEach(bulk, "b1 b2 b3")
+	fixture.Equal(t, "added", s.added, strings.Fields("a1 a1 a1 b1 b2"))
 }

@@ -85,7 +85,7 @@ func New(opts Options) (*Controller, error) {
 	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
 	c.limit = queue.NewNamespaceLimit(max(1, runtime.GOMAXPROCS(0)/2)) // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none
-	c.bulk = newBulkLimiter(max(1, opts.Workers/2))
+	c.bulk = newBulkLimiter(max(1, opts.Workers/2), c.enqueue)
 	opts.Cache.Subscribe(c.objectChanged, c.kindReset)
 	c.gates.start(opts.Namespaces)
 	opts.Metrics.WatchGates(c.owned, opts.PerGateMetrics)
@@ -105,7 +105,8 @@ func (c *Controller) Gates() []*object.Object { return c.gates.list() }
 // Owned returns a gate, or nil if it does not exist. It is false unless this replica may act on it, and has it in sight.
 func (c *Controller) Owned(key types.NamespacedName) (*object.Object, bool) {
 	o, connected := c.gates.get(key)
-	return o, !connected.IsZero() && slices.ContainsFunc(c.served(), func(r *runner) bool { return r.owner.Has(key) && r.fence() == nil })
+	r := c.runnerOf(key)
+	return o, !connected.IsZero() && r != nil && r.fence() == nil
 }
 
 // Unstarted is about how many gates have been listed, and wait for their first step.
@@ -132,6 +133,7 @@ func (c *Controller) Serve(ctx context.Context, owner Owner) {
 	c.mu.Lock()
 	c.runners = slices.DeleteFunc(slices.Clone(c.runners), func(other *runner) bool { return other == r })
 	c.mu.Unlock()
+	c.bulk.free(owner.Has)
 }
 
 func (c *Controller) served() []*runner {
@@ -140,11 +142,28 @@ func (c *Controller) served() []*runner {
 	return c.runners
 }
 
+// runnerOf is nil unless the gate's shard is being served.
+func (c *Controller) runnerOf(key types.NamespacedName) *runner {
+	for _, r := range c.served() {
+		if r.owner.Has(key) {
+			return r
+		}
+	}
+	return nil
+}
+
+// enqueue has a gate looked at, which means an evaluation only if it has changed or is due.
+func (c *Controller) enqueue(key types.NamespacedName) (served bool) {
+	r := c.runnerOf(key)
+	if r != nil {
+		r.queue.Add(key)
+	}
+	return r != nil
+}
+
 func (c *Controller) objectChanged(kind schema.GroupVersionKind, before, after *object.Object) {
 	if key := cmp.Or(after, before).Key(); kind == v1alpha1.KindFor(key.Namespace) {
-		for _, r := range c.served() {
-			r.add(key)
-		}
+		c.enqueue(key)
 	}
 }
 

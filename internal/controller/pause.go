@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// The process looks at the clock each pauseBeat. If two looks are leastPause apart, it has stood still.
-const pauseBeat, leastPause = 250 * time.Millisecond, time.Second
+// The process looks at the clock each clockCheck. If two looks are minPause apart, it has stood still.
+const clockCheck, minPause = 250 * time.Millisecond, time.Second
 
 // PauseDetector notices that the process has stood still, as after SIGSTOP or in a frozen virtual machine. Timers then
 // run before the events that came meanwhile. A nil one notices nothing.
@@ -18,16 +18,16 @@ type PauseDetector struct {
 
 // Run keeps looking until ctx ends, and calls resumed after each pause.
 func (p *PauseDetector) Run(ctx context.Context, resumed func()) {
-	beat := time.NewTicker(pauseBeat)
-	defer beat.Stop()
-	for told := p.LastEnd(); ; {
+	ticker := time.NewTicker(clockCheck)
+	defer ticker.Stop()
+	for reported := p.LastEnd(); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-beat.C:
+		case <-ticker.C:
 		}
-		if ended := p.LastEnd(); ended != told {
-			told = ended
+		if ended := p.LastEnd(); ended != reported {
+			reported = ended
 			resumed()
 		}
 	}
@@ -42,7 +42,7 @@ func (p *PauseDetector) LastEnd() time.Time {
 	defer p.mu.Unlock()
 	now := time.Now()
 	// The monotonic clock stands still with a machine that is suspended.
-	if !p.seen.IsZero() && max(now.Sub(p.seen), now.Round(0).Sub(p.seen.Round(0))) >= leastPause {
+	if !p.seen.IsZero() && max(now.Sub(p.seen), now.Round(0).Sub(p.seen.Round(0))) >= minPause {
 		p.ended = now
 	}
 	p.seen = now

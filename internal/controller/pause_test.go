@@ -21,7 +21,7 @@ func TestAPauseIsNoticedByWhoeverLooksFirst(t *testing.T) {
 		fixture.Equal(t, "a pause while it runs", p.LastEnd(), time.Time{})
 
 		p.mu.Lock()
-		p.seen = p.seen.Add(-leastPause) // as if nothing had run since
+		p.seen = p.seen.Add(-minPause) // as if nothing had run since
 		p.mu.Unlock()
 		ended := time.Now()
 		fixture.Equal(t, "the end of the pause", p.LastEnd(), ended)

@@ -57,10 +57,9 @@ func newRunner(c *Controller, owner Owner) *runner {
 			g.Note(evidence.Cause{What: "its timer"})
 		}
 	}})
-	c.bulk.addQueue(r.queue)
 	r.shared = gate.Options{
 		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, Shared: &c.judgements, StaleAfter: c.StaleAfter,
-		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
+		Enqueue: r.queue.Add, EnqueueBulk: c.bulk.add,
 		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, PausedUntil: c.Pauses.LastEnd,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,
 	}
@@ -78,13 +77,6 @@ func (r *runner) fence() error {
 		return errFenced
 	}
 	return nil
-}
-
-// add has a gate looked at, which means an evaluation only if it has changed or is due.
-func (r *runner) add(key types.NamespacedName) {
-	if r.owner.Has(key) {
-		r.queue.Add(key)
-	}
 }
 
 // addAll catches up on changes to gates that no event told of, deletions included.
@@ -106,8 +98,8 @@ func (r *runner) addAll(in func(types.NamespacedName) bool) {
 	}
 	r.batcher.add(keys)
 	for _, key := range r.waiters.awaited() {
-		if in(key) {
-			r.add(key)
+		if in(key) && r.owner.Has(key) {
+			r.queue.Add(key)
 		}
 	}
 }
@@ -129,7 +121,7 @@ func (r *runner) run(ctx context.Context) {
 			working.Go(func() {
 				defer func() { <-r.workers }()
 				r.queue.Done(key, ctx.Err() == nil && !r.process(work, key))
-				r.bulk.done(r.queue, key)
+				r.bulk.free(func(admitted types.NamespacedName) bool { return admitted == key })
 			})
 		case <-ctx.Done():
 			r.queue.Done(key, false)
@@ -145,7 +137,6 @@ func (r *runner) run(ctx context.Context) {
 			r.waiters.setState(key, nil)
 		}
 	}
-	r.bulk.removeQueue(r.queue)
 }
 
 // process reports whether the key is done with, or else must be tried again.

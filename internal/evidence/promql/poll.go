@@ -48,7 +48,7 @@ type poll struct {
 	// hurried means that some use needs an answer that is newer than that request's.
 	hurried       bool
 	timer, expiry *time.Timer
-	queuedFor     []string           // namespaces, while it waits for a turn
+	queued        bool               // while it waits for a turn
 	cancel        context.CancelFunc // while it is in flight
 }
 
@@ -114,8 +114,9 @@ func (s *Source) join(u *use, gate evidence.Gate, key pollKey, interval time.Dur
 	}
 	u.poll, u.gate, u.interval, u.joined = p, gate, interval, time.Now()
 	p.uses[u] = struct{}{}
-	if count(p.namespaces, gate.Key().Namespace, +1) == 1 {
-		p.alsoEnqueueFor(gate.Key().Namespace)
+	if count(p.namespaces, gate.Key().Namespace, +1) == 1 && p.queued {
+		p.limiter().Waiting.Push(gate.Key().Namespace, p)
+		dispatch(p.limiter())
 	}
 	if count(p.intervals, interval, +1) == 1 && !p.asked.IsZero() {
 		p.schedule()
@@ -136,7 +137,9 @@ func (u *use) leave() {
 	}
 	delete(p.uses, u)
 	count(p.intervals, u.interval, -1)
-	count(p.namespaces, u.gate.Key().Namespace, -1)
+	if namespace := u.gate.Key().Namespace; count(p.namespaces, namespace, -1) == 0 && p.queued {
+		p.limiter().Waiting.Remove(namespace, p)
+	}
 	*u = use{existenceOnly: u.existenceOnly, joined: u.joined}
 	if len(p.uses) > 0 {
 		return
@@ -144,7 +147,6 @@ func (u *use) leave() {
 	delete(p.source.polls, p.pollKey)
 	stopTimer(p.timer)
 	stopTimer(p.expiry)
-	p.dequeue()
 	if p.cancel != nil {
 		p.cancel()
 	}
@@ -181,7 +183,7 @@ func (p *poll) after(timer **time.Timer, d time.Duration, f func()) {
 
 // schedule sets the time of an idle poll's next request.
 func (p *poll) schedule() {
-	if p.queuedFor != nil || p.cancel != nil {
+	if p.queued || p.cancel != nil {
 		return
 	}
 	p.after(&p.timer, max(0, time.Until(p.due())), p.enqueue)
