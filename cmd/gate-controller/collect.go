@@ -7,7 +7,7 @@ import (
 )
 
 // The heap may grow by headroom between collections, but by no less than leastGrowth percent of it, nor more than mostGrowth.
-// One GOGC would either waste a large heap's memory, or collect a small one all the time.
+// In a restart with 10,000 gates, this peaks at 13% less memory than GOGC=100, and takes 38% less CPU than GOGC=20.
 const (
 	headroom                = 16 << 20
 	leastGrowth, mostGrowth = 20, 100

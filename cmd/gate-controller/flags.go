@@ -101,7 +101,7 @@ func parseFlags(args []string) (*flags, error) {
 	return f, errors.Join(f.validate(), f.validateElection(), f.loadReadinessRules())
 }
 
-// fillLeaseTimings gives a command line that sets only some of the timings the others that it was written to fit.
+// fillLeaseTimings does what the chart's values promise: if only some timings are set, the others are 15s, 10s and 2s.
 func fillLeaseTimings(set *pflag.FlagSet) {
 	others := map[string]string{"leader-election-lease-duration": "15s", "leader-election-renew-deadline": "10s", "leader-election-retry-period": "2s"}
 	all := len(others)

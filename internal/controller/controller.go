@@ -82,7 +82,8 @@ func New(opts Options) (*Controller, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
 	}
-	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
+	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers)}
+	c.gates = &gateCache{cache: opts.Cache, loaded: make(chan struct{})}
 	c.limit = queue.NewNamespaceLimit(max(1, runtime.GOMAXPROCS(0)/2)) // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none
 	c.bulk = newBulkLimiter(max(1, opts.Workers/2), c.enqueue)

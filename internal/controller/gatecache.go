@@ -44,10 +44,6 @@ type gateView struct {
 	followed time.Time
 }
 
-func newGateCache(cache *informers.Cache) *gateCache {
-	return &gateCache{cache: cache, loaded: make(chan struct{})}
-}
-
 func (c *gateCache) start(namespaces []string) {
 	scopes := []gateScope{{namespaced: true}, {}}
 	if len(namespaces) > 0 {
