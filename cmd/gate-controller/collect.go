@@ -11,7 +11,7 @@ import (
 const (
 	headroom                = 16 << 20
 	leastGrowth, mostGrowth = 20, 100
-	// stepBytes is the least that a gate takes from its first step on. Until then, garbage may have that room.
+	// stepBytes is the least that a gate takes from its first step on. Until then garbage may have that room, which saves up to a tenth of the CPU.
 	stepBytes = 1536
 )
 

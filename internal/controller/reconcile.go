@@ -61,7 +61,7 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 	if r.Pauses.LastEnd().After(now) {
 		return errOutdated
 	}
-	if err := r.fence(); err != nil {
+	if err := r.fence(); err != nil { // the verdict may rest on a call that the fence has refused
 		return err
 	}
 	return r.store(ctx, g, outcome)
