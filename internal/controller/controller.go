@@ -1,5 +1,5 @@
-// Package controller keeps the gates in a cache, runs their steps on a pool of workers, and writes their
-// status and Events. It knows no kind of evidence. Start at reconcile.go.
+// Package controller keeps the gates in a cache, runs their steps on a pool of workers, writes their
+// status, and publishes each change to the actions. It knows no kind of evidence and no action. Start at reconcile.go.
 package controller
 
 import (
@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/gate"
@@ -50,9 +50,10 @@ type Options struct {
 	Cache   *informers.Cache
 	Sources []evidence.Source
 	Classes evidence.Classes
-	// Waiters and Pauses are optional.
-	Waiters Waiters
-	Pauses  *PauseDetector
+	// Actions are run until Close.
+	Actions []actions.Action
+	// Pauses is optional.
+	Pauses *PauseDetector
 }
 
 // Controller keeps the status of gates current.
@@ -60,13 +61,16 @@ type Controller struct {
 	Options
 	client    rest.Interface
 	gates     *gateCache
-	events    *recorder
 	measuring *budget.Budget
 	// workers has a token for each reconcile under way.
 	workers    chan struct{}
-	lanes      *queue.Lanes
-	bulk       *trickle
+	limit      *queue.NamespaceLimit
+	bulk       *bulkLimiter
 	judgements evaluator.Shared
+
+	waiters        waiters
+	stopActions    context.CancelFunc
+	runningActions sync.WaitGroup
 
 	mu      sync.RWMutex
 	runners []*runner // one for each shard being served; replaced, never changed
@@ -78,24 +82,23 @@ func New(opts Options) (*Controller, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
 	}
-	core, err := corev1.NewForConfig(opts.Config)
-	if err != nil {
-		return nil, fmt.Errorf("creating the API client: %w", err)
-	}
-	opts.Waiters = cmp.Or[Waiters](opts.Waiters, nobody{})
-	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers), gates: newGateCache(opts.Cache)}
-	c.lanes = queue.NewLanes(max(1, runtime.GOMAXPROCS(0)/2))          // so that no namespace fills the processors
+	c := &Controller{Options: opts, client: client, workers: make(chan struct{}, opts.Workers)}
+	c.gates = &gateCache{cache: opts.Cache, loaded: make(chan struct{})}
+	c.limit = queue.NewNamespaceLimit(max(1, runtime.GOMAXPROCS(0)/2)) // so that no namespace fills the processors
 	c.measuring = budget.New("measuring", gate.MeasuringBytes, "", "") // which makes gates wait, and refuses none
-	c.bulk = newTrickle(max(1, opts.Workers/2))
-	c.events = startRecorder(c, core)
+	c.bulk = newBulkLimiter(max(1, opts.Workers/2), c.enqueue)
 	opts.Cache.Subscribe(c.objectChanged, c.kindReset)
 	c.gates.start(opts.Namespaces)
 	opts.Metrics.WatchGates(c.owned, opts.PerGateMetrics)
+	c.startActions()
 	return c, nil
 }
 
-// Close sends the last Events. Call it once every Serve has returned.
-func (c *Controller) Close() { c.events.stop() }
+// Close stops the actions. Call it once every Serve has returned.
+func (c *Controller) Close() {
+	c.stopActions()
+	c.runningActions.Wait()
+}
 
 // Gates lists all that are cached, whoever owns them.
 func (c *Controller) Gates() []*object.Object { return c.gates.list() }
@@ -103,7 +106,8 @@ func (c *Controller) Gates() []*object.Object { return c.gates.list() }
 // Owned returns a gate, or nil if it does not exist. It is false unless this replica may act on it, and has it in sight.
 func (c *Controller) Owned(key types.NamespacedName) (*object.Object, bool) {
 	o, connected := c.gates.get(key)
-	return o, !connected.IsZero() && slices.ContainsFunc(c.served(), func(r *runner) bool { return r.owner.Has(key) && r.fence() == nil })
+	r := c.runnerOf(key)
+	return o, !connected.IsZero() && r != nil && r.fence() == nil
 }
 
 // Unstarted is about how many gates have been listed, and wait for their first step.
@@ -130,6 +134,7 @@ func (c *Controller) Serve(ctx context.Context, owner Owner) {
 	c.mu.Lock()
 	c.runners = slices.DeleteFunc(slices.Clone(c.runners), func(other *runner) bool { return other == r })
 	c.mu.Unlock()
+	c.bulk.free(owner.Has)
 }
 
 func (c *Controller) served() []*runner {
@@ -138,11 +143,28 @@ func (c *Controller) served() []*runner {
 	return c.runners
 }
 
+// runnerOf is nil unless the gate's shard is being served.
+func (c *Controller) runnerOf(key types.NamespacedName) *runner {
+	for _, r := range c.served() {
+		if r.owner.Has(key) {
+			return r
+		}
+	}
+	return nil
+}
+
+// enqueue has a gate looked at, which means an evaluation only if it has changed or is due.
+func (c *Controller) enqueue(key types.NamespacedName) (served bool) {
+	r := c.runnerOf(key)
+	if r != nil {
+		r.queue.Add(key)
+	}
+	return r != nil
+}
+
 func (c *Controller) objectChanged(kind schema.GroupVersionKind, before, after *object.Object) {
 	if key := cmp.Or(after, before).Key(); kind == v1alpha1.KindFor(key.Namespace) {
-		for _, r := range c.served() {
-			r.add(key)
-		}
+		c.enqueue(key)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -38,8 +39,10 @@ type runner struct {
 	owner   Owner
 	shared  gate.Options
 	queue   *queue.Queue
-	feed    *feed
+	batcher *batcher
 	logging rate.Sometimes
+	// stopped is set once the shard is being given up. Its Lease is then released before it runs out.
+	stopped atomic.Bool
 
 	knownMu sync.RWMutex
 	known   map[types.NamespacedName]*gate.Gate
@@ -48,40 +51,32 @@ type runner struct {
 }
 
 func newRunner(c *Controller, owner Owner) *runner {
-	r := &runner{Controller: c, owner: owner, feed: newFeed(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
-	r.queue = queue.New(queue.Options{Name: owner.Name(), Lanes: c.lanes, OnTimer: func(key types.NamespacedName) {
+	r := &runner{Controller: c, owner: owner, batcher: newBatcher(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
+	r.queue = queue.New(queue.Options{Name: owner.Name(), Limit: c.limit, OnTimer: func(key types.NamespacedName) {
 		if g := r.lookup(key); g != nil {
 			g.Note(evidence.Cause{What: "its timer"})
 		}
 	}})
-	c.bulk.serve(r.queue)
 	r.shared = gate.Options{
 		Sources: c.Sources, Classes: c.Classes, Compile: c.Compiler.Compile, Shared: &c.judgements, StaleAfter: c.StaleAfter,
-		Enqueue: r.queue.Add, EnqueueBulk: func(key types.NamespacedName) { c.bulk.add(r.queue, key) },
+		Enqueue: r.queue.Add, EnqueueBulk: c.bulk.add,
 		OwnedSince: time.Now(), Fence: r.fence, Now: time.Now, PausedUntil: c.Pauses.LastEnd,
 		Budget: c.Budget, BytesPerGate: c.BytesPerGate, Measuring: c.measuring, KeepWhole: c.gates.keepWhole,
 	}
-	if c.Waiters != (nobody{}) {
-		r.shared.Awaited = c.Waiters.Awaits
+	if len(c.waiters) > 0 {
+		r.shared.Awaited = c.waiters.await
 	}
 	return r
 }
 
-var errFenced = errors.New("the shard's Lease has not been renewed")
+var errFenced = errors.New("the shard has been given up, or its Lease has not been renewed")
 
 // fence is checked before each evaluation, write and call.
 func (r *runner) fence() error {
-	if r.owner.Left() <= 0 {
+	if r.stopped.Load() || r.owner.Left() <= 0 {
 		return errFenced
 	}
 	return nil
-}
-
-// add has a gate looked at, which means an evaluation only if it has changed or is due.
-func (r *runner) add(key types.NamespacedName) {
-	if r.owner.Has(key) {
-		r.queue.Add(key)
-	}
 }
 
 // addAll catches up on changes to gates that no event told of, deletions included.
@@ -101,10 +96,10 @@ func (r *runner) addAll(in func(types.NamespacedName) bool) {
 			keys = append(keys, g.Key())
 		}
 	}
-	r.feed.add(keys)
-	for _, key := range r.Waiters.Awaited() {
-		if in(key) {
-			r.add(key)
+	r.batcher.add(keys)
+	for _, key := range r.waiters.awaited() {
+		if in(key) && r.owner.Has(key) {
+			r.queue.Add(key)
 		}
 	}
 }
@@ -115,9 +110,10 @@ func (r *runner) run(ctx context.Context) {
 	var working sync.WaitGroup
 	working.Go(func() {
 		<-ctx.Done()
+		r.stopped.Store(true)
 		r.queue.ShutDown()
 	})
-	working.Go(func() { r.feed.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
+	working.Go(func() { r.batcher.run(ctx, r.queue.Add, func() bool { return len(r.workers) > cap(r.workers)/2 }) })
 	// Each shard has at most one key waiting for a worker, so the queue's order is what counts.
 	for key, ok := r.queue.Get(); ok; key, ok = r.queue.Get() {
 		select {
@@ -125,7 +121,7 @@ func (r *runner) run(ctx context.Context) {
 			working.Go(func() {
 				defer func() { <-r.workers }()
 				r.queue.Done(key, ctx.Err() == nil && !r.process(work, key))
-				r.bulk.done(r.queue, key)
+				r.bulk.free(func(admitted types.NamespacedName) bool { return admitted == key })
 			})
 		case <-ctx.Done():
 			r.queue.Done(key, false)
@@ -136,12 +132,11 @@ func (r *runner) run(ctx context.Context) {
 	for _, g := range r.all() {
 		r.forget(g.Key())
 	}
-	for _, key := range r.Waiters.Awaited() {
+	for _, key := range r.waiters.awaited() {
 		if r.owner.Has(key) {
-			r.Waiters.Tell(key, nil)
+			r.waiters.setState(key, nil)
 		}
 	}
-	r.bulk.drop(r.queue)
 }
 
 // process reports whether the key is done with, or else must be tried again.
@@ -157,7 +152,7 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	if err == nil {
 		return true
 	}
-	r.Waiters.Tell(key, nil)
+	r.waiters.setState(key, nil)
 	if g := r.lookup(key); g != nil {
 		g.Note(evidence.Cause{What: retrying})
 	}
@@ -167,9 +162,9 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	return false
 }
 
-// unstarted is about how many gates in the feed have yet to have their first step.
+// unstarted is about how many gates in the batcher have yet to have their first step.
 func (r *runner) unstarted() int {
-	waiting := r.feed.length()
+	waiting := r.batcher.waiting()
 	r.knownMu.RLock()
 	defer r.knownMu.RUnlock()
 	return max(0, min(waiting, r.listed-len(r.known)))

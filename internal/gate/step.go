@@ -42,7 +42,7 @@ func (g *Gate) begin(now, connected time.Time) *Outcome {
 	if g.heldOffline && !connected.IsZero() {
 		g.Note(evidence.Cause{What: "the API server is back"})
 	}
-	if g.asked.Load() && !g.remembersStanding() {
+	if g.asked.Load() && !g.hasCachedState() {
 		g.Note(evidence.Cause{What: "something has begun to wait for it"})
 	}
 	woke, waited := g.inbox.drain(now)
@@ -101,7 +101,7 @@ func (g *Gate) newInput(statusIn status.Input) evaluator.Input {
 	}
 	in := g.tracker.Prepare(g.program, statusIn)
 	in.Gate, in.Selections, in.Memo, in.Explain = g.object, slices.Repeat(unread, g.selections), memo, g.opts.DryRun
-	in.Shared, in.Awaited = g.opts.Shared, g.NeedsStanding()
+	in.Shared, in.Awaited = g.opts.Shared, g.NeedsState()
 	if g.class != nil && g.class.compiled != nil {
 		in.ClassUnseen = g.class.problem
 	}
