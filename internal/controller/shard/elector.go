@@ -201,10 +201,18 @@ func (e *Elector) requestTimeout() time.Duration { return e.RenewDeadline / 2 }
 
 func (e *Elector) shardName(index int) string { return fmt.Sprintf("%s-%s-%d", e.ID, e.Layout, index) }
 
+// statusVersion is part of a member's layout, so that releases which would misread each other's statuses never act
+// side by side. Raise it for such a change, as for a new reason that makes a selected gate Unknown.
+const statusVersion = "-v2"
+
 func (e *Elector) metadata(name, role string) metav1.ObjectMeta {
+	layout := e.Layout.String()
+	if role == roleMember {
+		layout += statusVersion
+	}
 	return metav1.ObjectMeta{
 		Name: name, Labels: map[string]string{electionLabel: e.ID, roleLabel: role},
-		Annotations: map[string]string{layoutAnnotation: e.Layout.String()},
+		Annotations: map[string]string{layoutAnnotation: layout},
 	}
 }
 
