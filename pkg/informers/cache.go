@@ -3,6 +3,10 @@
 // A Kind follows whether the API server serves a kind. A View follows the objects of one kind in
 // one namespace, or in all. Both are shared and counted: work starts with the first user and
 // stops after the last. A cache may have just an outline of each object, until a Keep asks for it.
+//
+// Each watch is one of client-go's Reflectors, on the dynamic client, with a store of our own. A shared
+// informer holds two copies while it lists again: for 50,000 gates it peaks at 49 MiB where this takes 27,
+// and settles at 23 MiB where this takes 21 (BenchmarkFleetMemory).
 package informers
 
 import (
@@ -14,7 +18,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"gate.sh/controller/pkg/object"
@@ -70,7 +73,7 @@ type Health struct {
 // Cache shares watches and discovery among their users.
 type Cache struct {
 	opts   Options
-	client rest.Interface
+	client client
 	ctx    context.Context // ends every goroutine
 	stop   context.CancelFunc
 	wg     sync.WaitGroup
@@ -95,12 +98,14 @@ type Cache struct {
 
 // New returns an empty cache. Close it when done.
 func New(opts Options) (*Cache, error) {
-	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(opts.Config))
+	client, err := newClient(opts.Config)
 	if err != nil {
 		return nil, fmt.Errorf("creating the API client: %w", err)
 	}
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	if opts.Silence != 0 {
+	if opts.Silence == 0 {
+		opts.Silence = never
+	} else {
 		opts.Silence = min(max(opts.Silence, minSilence), maxSilence)
 	}
 	c := &Cache{opts: opts, client: client, apis: map[schema.GroupVersion]*api{}, groups: map[groupKey]*group{}, owners: map[string]*owner{}}

@@ -119,10 +119,9 @@ func (v *View) run(ctx context.Context, e errand) error {
 		selector = fields.OneTermEqualSelector("metadata.name", e.Name).String()
 	}
 	var fetched [][2]*object.Object
-	_, err := c.list(ctx, Query{g.Resource, e.Namespace, g.metadataOnly}, selector, func(o *object.Object) {
+	_, err := c.client.list(ctx, Query{g.Resource, e.Namespace, g.metadataOnly}, selector, func(o *object.Object) {
 		c.mu.Lock()
 		defer c.unlock()
-		// During a list, to put an object would vouch that it still exists.
 		if w := v.serving; w != nil && w.health.Phase == Ready {
 			outline := w.shelves[o.Namespace()].get(o.Name())
 			if outline != nil && !outline.Whole() && outline.ResourceVersion() == o.ResourceVersion() && g.anyKeep(o, (*Keep).hasRoom) {

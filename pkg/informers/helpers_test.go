@@ -3,6 +3,7 @@ package informers
 import (
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -54,6 +55,18 @@ func play(t *testing.T, script func(*stage), adjust ...func(*Options)) {
 		defer s.cache.Close()
 		script(s)
 	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// intercept puts a function between the cache and the server.
+func intercept(f func(r *http.Request, server http.RoundTripper) (*http.Response, error)) func(*Options) {
+	return func(o *Options) {
+		server := o.Config.Transport
+		o.Config.Transport = roundTripper(func(r *http.Request) (*http.Response, error) { return f(r, server) })
+	}
 }
 
 func (s *stage) notice(text string) {

@@ -88,7 +88,7 @@ func (k *Keep) Release() {
 			g.cache.mu.Lock()
 			// Another keep is enough, with or without room: nothing is added.
 			if s := w.shelves[o.Namespace()]; s.get(o.Name()) == o && !g.isKept(o) {
-				w.place(s, o, s.entries[o.Name()].attempt)
+				w.place(s, o)
 			}
 			g.cache.unlock()
 		}

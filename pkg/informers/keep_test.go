@@ -172,21 +172,14 @@ func TestSparesAreBounded(t *testing.T) {
 	}, outlining)
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func TestALateFetchBringsBackNothingThatIsGone(t *testing.T) {
-	slowLists := func(o *Options) {
-		next := o.Config.Transport
-		o.Config.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
-			response, err := next.RoundTrip(r)
-			if !r.URL.Query().Has("watch") {
-				time.Sleep(2 * time.Second)
-			}
-			return response, err
-		})
-	}
+	slowLists := intercept(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+		response, err := server.RoundTrip(r)
+		if !r.URL.Query().Has("watch") {
+			time.Sleep(2 * time.Second)
+		}
+		return response, err
+	})
 	play(t, func(s *stage) {
 		s.putLarge("a", "x", "1")
 		v := s.view("a")

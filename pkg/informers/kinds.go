@@ -2,7 +2,6 @@ package informers
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/discovery"
 )
 
 const (
@@ -136,15 +136,13 @@ func (a *api) discover(ctx context.Context) ([]metav1.APIResource, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
-	body, err := a.cache.client.Get().AbsPath(apiPath(a.gv)).SetHeader("Accept", acceptJSON).MaxRetries(0).DoRaw(ctx)
+	list, err := discovery.NewDiscoveryClient(a.cache.client).ServerResourcesForGroupVersionWithContext(ctx, a.gv.String())
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var list metav1.APIResourceList
-	err = json.Unmarshal(body, &list)
-	return list.APIResources, err
+	return list.APIResources, nil
 }
 
 // apply records a response from discovery, and reports whether every kind is now served.
@@ -221,11 +219,4 @@ func (c *Cache) crdChanged(name string) {
 			a.rediscover()
 		}
 	}
-}
-
-func apiPath(gv schema.GroupVersion) string {
-	if gv.Group == "" {
-		return "/api/" + gv.Version
-	}
-	return "/apis/" + gv.String()
 }

@@ -8,32 +8,15 @@ import (
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"gate.sh/controller/pkg/object"
 )
 
 const (
-	acceptJSON         = "application/json"
-	acceptMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-	acceptMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
-
 	listTimeout = time.Minute
 	pageSize    = 500
 )
-
-func (c *Cache) request(q Query, opts metav1.ListOptions) *rest.Request {
-	accept := acceptJSON
-	if q.MetadataOnly && opts.Watch {
-		accept = acceptMetadata
-	} else if q.MetadataOnly {
-		accept = acceptMetadataList
-	}
-	return c.client.Get().AbsPath(apiPath(q.Resource.Kind.GroupVersion())).
-		NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(q.Resource.Plural).
-		SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion).
-		SetHeader("Accept", accept).MaxRetries(0)
-}
 
 func (q Query) parse(data []byte) (*object.Object, error) {
 	if q.MetadataOnly {
@@ -44,12 +27,12 @@ func (q Query) parse(data []byte) (*object.Object, error) {
 
 // ListLive visits the objects of a query as the API server has them now, past the cache.
 func (c *Cache) ListLive(ctx context.Context, q Query, visit func(*object.Object)) error {
-	_, err := c.list(ctx, q, "", visit)
+	_, err := c.client.list(ctx, q, "", visit)
 	return err
 }
 
 // list returns the version of a consistent list. It asks for none, since any other may be answered from the past.
-func (c *Cache) list(ctx context.Context, q Query, fieldSelector string, visit func(*object.Object)) (version string, _ error) {
+func (c client) list(ctx context.Context, q Query, fieldSelector string, visit func(*object.Object)) (version string, _ error) {
 	for opts := (metav1.ListOptions{Limit: pageSize, FieldSelector: fieldSelector}); ; {
 		page, err := c.page(ctx, q, opts, visit)
 		opts.Continue = page.Continue
@@ -59,11 +42,17 @@ func (c *Cache) list(ctx context.Context, q Query, fieldSelector string, visit f
 	}
 }
 
-// page decodes one object at a time: a page of large ones can be hundreds of MiB.
-func (c *Cache) page(ctx context.Context, q Query, opts metav1.ListOptions, visit func(*object.Object)) (page metav1.ListMeta, _ error) {
+// page decodes one object at a time. The dynamic client would read the whole page first, which can be hundreds of MiB.
+func (c client) page(ctx context.Context, q Query, opts metav1.ListOptions, visit func(*object.Object)) (page metav1.ListMeta, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	body, err := c.request(q, opts).Stream(ctx)
+	request := c.Get().AbsPath(apiPath(q.Resource.Kind.GroupVersion())).
+		NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(q.Resource.Plural).
+		SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	if q.MetadataOnly {
+		request.SetHeader("Accept", acceptMetadataList)
+	}
+	body, err := request.Stream(ctx)
 	if err != nil {
 		return page, err
 	}
@@ -111,4 +100,11 @@ func eachMember(d *json.Decoder, read func() error) error {
 	}
 	_, err := d.Token()
 	return err
+}
+
+func apiPath(gv schema.GroupVersion) string {
+	if gv.Group == "" {
+		return "/api/" + gv.Version
+	}
+	return "/apis/" + gv.String()
 }

@@ -22,9 +22,7 @@ type shelf struct {
 
 type entry struct {
 	object *object.Object
-	// attempt is the last in which the watcher has seen the object.
-	attempt uint32
-	spare   bool
+	spare  bool
 }
 
 func (s *shelf) get(name string) *object.Object {
@@ -83,17 +81,14 @@ func (w *watcher) put(o *object.Object) bool {
 		s = &shelf{entries: map[string]entry{}}
 		w.shelves[o.Namespace()] = s
 	}
-	old := s.entries[o.Name()]
-	if old.object != nil && old.object.Whole() && old.object.Same(o) {
-		old.attempt = w.attempt
-		s.entries[o.Name()] = old
-		return false
-	}
-	if old.object != nil {
-		w.count(s, old.object, -1)
+	if old := s.get(o.Name()); old != nil {
+		if old.Whole() && old.Same(o) {
+			return false
+		}
+		w.count(s, old, -1)
 	}
 	w.count(s, o, +1)
-	w.place(s, o, w.attempt)
+	w.place(s, o)
 	return true
 }
 
@@ -119,10 +114,10 @@ func (w *watcher) count(s *shelf, o *object.Object, sign int) {
 }
 
 // place stores a whole object as it is, or else its outline.
-func (w *watcher) place(s *shelf, o *object.Object, attempt uint32) {
+func (w *watcher) place(s *shelf, o *object.Object) {
 	g, c := w.group, w.group.cache
 	w.unspare(s, o.Name())
-	e := entry{object: o, attempt: attempt}
+	e := entry{object: o}
 	// A copy that is in use takes no more memory, and spares judging it again.
 	known := g.served(o)
 	if known != nil {

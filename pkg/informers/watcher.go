@@ -8,8 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"gate.sh/controller/pkg/object"
 )
 
 const (
@@ -40,13 +38,10 @@ type watcher struct {
 	// The attempt under way began at began, became Ready at loaded, and is ended by abort.
 	began, loaded time.Time
 	// heard is when the last event or bookmark came.
-	heard   time.Time
-	abort   context.CancelCauseFunc
-	attempt uint32
-
-	// These are owned by run. paging means that a streaming list has not worked. getsBookmarks means that the
-	// watch under way has had one, so that a silence is a fault: some get none, and are listed after each.
-	paging, getsBookmarks bool
+	heard time.Time
+	abort context.CancelCauseFunc
+	// paging means that a streaming list has not worked. It is owned by run.
+	paging bool
 }
 
 func (g *group) start(namespace string, covered sets.Set[string]) *watcher {
@@ -62,13 +57,7 @@ func (g *group) start(namespace string, covered sets.Set[string]) *watcher {
 func (w *watcher) run(ctx context.Context) {
 	for delay := firstRetry; ; {
 		began := time.Now()
-		attempt, end := context.WithCancelCause(ctx)
-		w.group.cache.mu.Lock()
-		w.began, w.abort = began, end
-		w.attempt++
-		w.group.cache.mu.Unlock()
-		err := (&reader{watcher: w, ctx: attempt, end: end}).follow()
-		end(nil)
+		err := w.follow(ctx)
 		if ctx.Err() != nil {
 			return
 		} else if errors.Is(err, errRefresh) {
@@ -112,7 +101,7 @@ func (w *watcher) failed(err error) bool {
 	health := Health{Interrupted, err}
 	w.cutOff = w.cutOff || unreachable(err)
 	switch {
-	case errors.Is(err, errCutShort), errors.Is(err, errSilent) && !w.getsBookmarks, apierrors.IsResourceExpired(err), apierrors.IsGone(err):
+	case errors.Is(err, errCutShort), errors.Is(err, errNoBookmarks), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 		health = Health{Phase: Loading}
 	case apierrors.IsNotFound(err):
 		if a := c.apis[g.Kind.GroupVersion()]; a != nil {
@@ -179,63 +168,12 @@ func (w *watcher) serves(namespace string) bool {
 	return one != nil && one.serving == w || all != nil && all.serving == w
 }
 
-// listed takes one object of a list. The shelves are updated in place, so that listing again doubles
-// neither memory nor judging: until finishLoad, nobody believes them.
-func (w *watcher) listed(o *object.Object) { w.changed(o, false) }
-
-func (w *watcher) changed(o *object.Object, deleted bool) {
-	g, c := w.group, w.group.cache
-	c.mu.Lock()
-	defer c.unlock()
-	if g.Resource == crdResource {
-		c.crdChanged(o.Name())
-	}
-	ready := w.health.Phase == Ready
-	if ready {
-		w.reached, w.heard = o.ResourceVersion(), time.Now()
-		defer g.progressed(w)
-	}
-	if !w.covers(o.Namespace()) {
-		return
-	}
-	if ready {
-		w.version = w.reached
-	}
-	before, after := w.shelves[o.Namespace()].get(o.Name()), o
-	switch {
-	case deleted && before != nil:
-		after = nil
-		w.remove(before)
-	case deleted || !w.put(o):
-		return
-	}
-	if ready && w.serves(o.Namespace()) {
-		g.noteChange(before, after)
-	}
-}
-
-func (w *watcher) bookmarked(version string) {
+func (w *watcher) setReady(version string) {
 	w.group.cache.mu.Lock()
 	defer w.group.cache.unlock()
-	w.reached, w.heard = version, time.Now()
-	w.group.progressed(w)
-}
-
-// finishLoad removes what the list did not have, and makes the watcher ready.
-func (w *watcher) finishLoad(version string) {
-	w.group.cache.mu.Lock()
-	defer w.group.cache.unlock()
-	if !w.group.watchers.Has(w) {
-		return
+	if w.group.watchers.Has(w) {
+		w.version, w.reached, w.refusedSince = version, version, time.Time{}
+		w.loaded = time.Now()
+		w.setHealth(Health{Phase: Ready})
 	}
-	for _, s := range w.shelves {
-		for _, e := range s.entries {
-			if e.attempt != w.attempt {
-				w.remove(e.object)
-			}
-		}
-	}
-	w.version, w.reached, w.refusedSince = version, version, time.Time{}
-	w.loaded = time.Now()
-	w.setHealth(Health{Phase: Ready})
 }

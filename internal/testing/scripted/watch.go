@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -27,6 +28,8 @@ type watch struct {
 	next       int
 	unread     bytes.Buffer
 	withheldBy *fault
+	// broken is what reading fails with once the watch has ended, if not io.EOF.
+	broken error
 	// due is when its client has asked it to end.
 	due time.Time
 }
@@ -37,11 +40,7 @@ func (s *Server) watch(r *http.Request, name string, info *request.RequestInfo) 
 		for _, c := range s.current(info) {
 			w.unread.Write(encode(c))
 		}
-		end := &unstructured.Unstructured{}
-		end.SetGroupVersionKind(s.kinds[info.Resource].GroupVersionKind)
-		end.SetResourceVersion(s.version())
-		end.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
-		w.unread.Write(encode(change{k8swatch.Bookmark, end}))
+		w.unread.Write(encode(w.bookmark(map[string]string{metav1.InitialEventsAnnotationKey: "true"})))
 	} else if version, err := strconv.Atoi(query.Get("resourceVersion")); err == nil {
 		w.next = version - 1
 	}
@@ -49,6 +48,14 @@ func (s *Server) watch(r *http.Request, name string, info *request.RequestInfo) 
 	w.due = time.Now().Add(time.Duration(seconds) * time.Second)
 	s.watches.Insert(w)
 	return &http.Response{StatusCode: http.StatusOK, Body: w}
+}
+
+func (w *watch) bookmark(annotations map[string]string) change {
+	mark := &unstructured.Unstructured{}
+	mark.SetGroupVersionKind(w.server.kinds[w.info.Resource].GroupVersionKind)
+	mark.SetResourceVersion(w.server.version())
+	mark.SetAnnotations(annotations)
+	return change{k8swatch.Bookmark, mark}
 }
 
 func (w *watch) Read(p []byte) (int, error) {
@@ -63,7 +70,7 @@ func (w *watch) Read(p []byte) (int, error) {
 	for w.unread.Len() == 0 {
 		switch {
 		case !s.watches.Has(w):
-			return 0, io.EOF
+			return 0, cmp.Or(w.broken, io.EOF)
 		case w.next < len(s.history) && !slices.Contains(s.faults, w.withheldBy):
 			if c := s.history[w.next]; c.matches(w.info) {
 				w.unread.Write(encode(c))
@@ -113,6 +120,19 @@ func (s *Server) EndWatches(prefix string, code int) {
 	s.broadcast()
 }
 
+// BreakWatches has the connections of those that are open fail.
+func (s *Server) BreakWatches(prefix string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for w := range s.watches {
+		if matches(w.name, prefix) {
+			w.broken = err
+			s.watches.Delete(w)
+		}
+	}
+	s.broadcast()
+}
+
 // EndDueWatches ends, in good order, those whose time is up.
 func (s *Server) EndDueWatches() {
 	s.mu.Lock()
@@ -125,11 +145,9 @@ func (s *Server) EndDueWatches() {
 func (s *Server) Bookmark(prefix string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	mark := &unstructured.Unstructured{}
-	mark.SetResourceVersion(s.version())
 	for w := range s.watches {
 		if matches(w.name, prefix) && !slices.Contains(s.faults, w.withheldBy) {
-			w.unread.Write(encode(change{k8swatch.Bookmark, mark}))
+			w.unread.Write(encode(w.bookmark(nil)))
 		}
 	}
 	s.broadcast()
