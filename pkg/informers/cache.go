@@ -84,7 +84,7 @@ type Cache struct {
 	apis   map[schema.GroupVersion]*api
 	groups map[groupKey]*group
 	owners map[string]*owner
-	// spare is how many bytes the spares of all shelves take.
+	// spare is how many bytes the spares of all watchers take.
 	spare int
 	// back is when a watcher that was cut off last heard from the API server again.
 	back time.Time
@@ -182,7 +182,7 @@ func (c *Cache) Stats() map[schema.GroupKind]Stats {
 			if w.health.Err != nil {
 				stats.Unhealthy++
 			}
-			for _, s := range w.shelves {
+			for _, s := range w.objects {
 				stats.Objects += len(s.entries)
 			}
 		}

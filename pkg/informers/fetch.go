@@ -15,8 +15,8 @@ import (
 // requestBytes is how much of a list costs as much as a request for one object.
 const requestBytes = 32 << 10
 
-// errand is one list that brings outlines whole: of one object, or with no name of a whole namespace.
-type errand types.NamespacedName
+// fetchRequest is one list that brings outlines whole: of one object, or with no name of a whole namespace.
+type fetchRequest types.NamespacedName
 
 // want has an outline that a keep selects made whole. The caller holds mu.
 func (v *View) want(o *object.Object) {
@@ -44,8 +44,8 @@ func (v *View) fetch(ctx context.Context, f *fetcher) {
 	defer f.stop()
 	for delay, logged := time.Duration(0), false; ctx.Err() == nil; {
 		var err error
-		for _, e := range v.errands(f) {
-			err = v.run(ctx, e)
+		for _, r := range v.nextRequests(f) {
+			err = v.send(ctx, r)
 			if err != nil {
 				break
 			}
@@ -65,16 +65,16 @@ func (v *View) fetch(ctx context.Context, f *fetcher) {
 	}
 }
 
-// errands says what to ask for now. If nothing is wanted any more, it stops the fetcher.
-func (v *View) errands(f *fetcher) (errands []errand) {
+// nextRequests says what to ask for now. If nothing is wanted any more, it stops the fetcher.
+func (v *View) nextRequests(f *fetcher) (requests []fetchRequest) {
 	c := v.group.cache
 	c.mu.RLock()
 	wanted := f.wanted.UnsortedList()
 	c.mu.RUnlock()
-	byNamespace := map[string][]errand{}
+	byNamespace := map[string][]fetchRequest{}
 	for _, key := range wanted {
 		if v.mayFetch(f, key) {
-			byNamespace[key.Namespace] = append(byNamespace[key.Namespace], errand(key))
+			byNamespace[key.Namespace] = append(byNamespace[key.Namespace], fetchRequest(key))
 		}
 	}
 
@@ -86,12 +86,12 @@ func (v *View) errands(f *fetcher) (errands []errand) {
 		return nil
 	}
 	for namespace, named := range byNamespace {
-		if s := v.serving.shelves[namespace]; s != nil && len(named) > 1 && len(named)*requestBytes > s.bytes {
-			named = []errand{{Namespace: namespace}}
+		if s := v.serving.objects[namespace]; s != nil && len(named) > 1 && len(named)*requestBytes > s.bytes {
+			named = []fetchRequest{{Namespace: namespace}}
 		}
-		errands = append(errands, named...)
+		requests = append(requests, named...)
 	}
-	return errands
+	return requests
 }
 
 // mayFetch also forgets what is no longer wanted. It locks for one object, since each may meet thousands of keeps.
@@ -102,7 +102,7 @@ func (v *View) mayFetch(f *fetcher, key types.NamespacedName) bool {
 	if v.serving == nil {
 		return false
 	}
-	o := v.serving.shelves[key.Namespace].get(key.Name)
+	o := v.serving.objects[key.Namespace].get(key.Name)
 	if o == nil || o.Whole() || !g.isKept(o) {
 		f.wanted.Delete(key)
 		return false
@@ -111,19 +111,19 @@ func (v *View) mayFetch(f *fetcher, key types.NamespacedName) bool {
 	return v.serving.health.Phase == Ready && g.anyKeep(o, (*Keep).hasRoom)
 }
 
-// run takes only the very versions that the watch has reached. Of any other, the watch will bring the whole.
-func (v *View) run(ctx context.Context, e errand) error {
+// send takes only the very versions that the watch has reached. Of any other, the watch will bring the whole.
+func (v *View) send(ctx context.Context, r fetchRequest) error {
 	g, c := v.group, v.group.cache
 	selector := ""
-	if e.Name != "" {
-		selector = fields.OneTermEqualSelector("metadata.name", e.Name).String()
+	if r.Name != "" {
+		selector = fields.OneTermEqualSelector("metadata.name", r.Name).String()
 	}
 	var fetched [][2]*object.Object
-	_, err := c.client.list(ctx, Query{g.Resource, e.Namespace, g.metadataOnly}, selector, func(o *object.Object) {
+	_, err := c.client.list(ctx, Query{g.Resource, r.Namespace, g.metadataOnly}, selector, func(o *object.Object) {
 		c.mu.Lock()
 		defer c.unlock()
 		if w := v.serving; w != nil && w.health.Phase == Ready {
-			outline := w.shelves[o.Namespace()].get(o.Name())
+			outline := w.objects[o.Namespace()].get(o.Name())
 			if outline != nil && !outline.Whole() && outline.ResourceVersion() == o.ResourceVersion() && g.anyKeep(o, (*Keep).hasRoom) {
 				w.put(o)
 				fetched = append(fetched, [2]*object.Object{outline, o})

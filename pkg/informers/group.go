@@ -61,7 +61,7 @@ func (g *group) plan() {
 		}
 		return
 	}
-	var homeless []*View
+	var unassigned []*View
 	narrow, loadingWide := 0, false
 	for _, v := range g.views {
 		switch w := v.destination(); {
@@ -72,15 +72,15 @@ func (g *group) plan() {
 			g.assign(v, g.covering(v.namespace))
 			loadingWide = loadingWide || v.destination().health.Phase != Ready
 		case w == nil || w.covered == nil || g.narrowOnly:
-			homeless = append(homeless, v)
+			unassigned = append(unassigned, v)
 		case w.health.Phase != Ready:
 			loadingWide = true
 		}
 	}
 	switch {
-	case len(homeless) == 0:
-	case g.narrowOnly || g.views[""] != nil || narrow+len(homeless) <= g.cache.opts.WidenAfter:
-		for _, v := range homeless {
+	case len(unassigned) == 0:
+	case g.narrowOnly || g.views[""] != nil || narrow+len(unassigned) <= g.cache.opts.WidenAfter:
+		for _, v := range unassigned {
 			g.assign(v, g.start(v.namespace, nil))
 		}
 	case !loadingWide && g.widening == nil:
@@ -182,7 +182,7 @@ func (g *group) promote(v *View) bool {
 	case to.health.Phase != Ready || older(to.reached, from.version):
 		return false
 	}
-	if v.health().Phase != to.health.Phase || from != nil && !from.shelves[v.namespace].same(to.shelves[v.namespace]) {
+	if v.health().Phase != to.health.Phase || from != nil && !from.objects[v.namespace].same(to.objects[v.namespace]) {
 		g.cache.noteReset(g.Kind, v.namespace)
 	}
 	v.recount(from, to)
@@ -245,7 +245,7 @@ func (g *group) sweep() {
 	}
 	for w := range g.watchers.Difference(needed) {
 		w.stop()
-		for namespace := range w.shelves {
+		for namespace := range w.objects {
 			w.discard(namespace)
 		}
 		g.watchers.Delete(w)

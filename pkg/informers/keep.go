@@ -69,7 +69,7 @@ func (v *View) Keep(ownerName string, s Selection) *Keep {
 		o.keeps++
 		for o := range v.serving.selected(v.namespace, s) {
 			k.add(o.Size())
-			v.serving.unspare(v.serving.shelves[o.Namespace()], o.Name())
+			v.serving.unspare(v.serving.objects[o.Namespace()], o.Name())
 			if !o.Whole() {
 				v.want(o)
 			}
@@ -87,7 +87,7 @@ func (k *Keep) Release() {
 		for _, o := range objects {
 			g.cache.mu.Lock()
 			// Another keep is enough, with or without room: nothing is added.
-			if s := w.shelves[o.Namespace()]; s.get(o.Name()) == o && !g.isKept(o) {
+			if s := w.objects[o.Namespace()]; s.get(o.Name()) == o && !g.isKept(o) {
 				w.place(s, o)
 			}
 			g.cache.unlock()
@@ -165,12 +165,12 @@ func (k *Keep) hasRoom() bool {
 
 // recount moves the view's keeps from one watcher, or none, to another. It looks only at where the two differ.
 func (v *View) recount(from, to *watcher) {
-	var before *shelf
+	var before *objectSet
 	if from != nil {
-		before = from.shelves[v.namespace]
+		before = from.objects[v.namespace]
 	}
-	after := to.shelves[v.namespace]
-	count := func(objects, others *shelf, sign int) {
+	after := to.objects[v.namespace]
+	count := func(objects, others *objectSet, sign int) {
 		for o := range objects.all {
 			if twin := others.get(o.Name()); twin != nil && twin.ResourceVersion() == o.ResourceVersion() && twin.Size() == o.Size() && twin.Whole() == o.Whole() {
 				continue
@@ -199,14 +199,14 @@ func (v *View) recount(from, to *watcher) {
 // an outline counts for every selector, since only the whole object can tell. The watcher may be nil.
 func (w *watcher) selected(namespace string, s Selection) iter.Seq[*object.Object] {
 	return func(yield func(*object.Object) bool) {
-		for shelf := range w.shelvesOf(namespace) {
+		for set := range w.setsOf(namespace) {
 			if s.Name != "" {
-				if o := shelf.get(s.Name); o != nil && !yield(o) {
+				if o := set.get(s.Name); o != nil && !yield(o) {
 					return
 				}
 				continue
 			}
-			for o := range shelf.all {
+			for o := range set.all {
 				if (s.Selector == nil || o.LargeLabels() || s.Selector.Matches(o.Labels())) && !yield(o) {
 					return
 				}

@@ -163,7 +163,7 @@ func TestSparesAreBounded(t *testing.T) {
 			s.Put(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: a, name: c%d}, data: {a: %s}}`, i, large[:maxSpareObject/2]))
 		}
 		fixture.Pass(time.Second)
-		if spare := s.cache.spare; spare > maxSpareShelf || spare < maxSpareShelf-maxSpareObject {
+		if spare := s.cache.spare; spare > maxSpareNamespace || spare < maxSpareNamespace-maxSpareObject {
 			s.t.Errorf("%d spare bytes", spare)
 		}
 		v.Keep("", Selection{})

@@ -102,7 +102,7 @@ func (w *watcher) changed(o *object.Object, deleted bool) {
 	if ready {
 		w.version = w.reached
 	}
-	before, after := w.shelves[o.Namespace()].get(o.Name()), o
+	before, after := w.objects[o.Namespace()].get(o.Name()), o
 	switch {
 	case deleted && before != nil:
 		after = nil

@@ -129,7 +129,7 @@ func (v *View) Get(key types.NamespacedName) (*object.Object, Health) {
 	if v.serving == nil || v.namespace != "" && v.namespace != key.Namespace {
 		return nil, v.health()
 	}
-	return v.serving.shelves[key.Namespace].get(key.Name), v.health()
+	return v.serving.objects[key.Namespace].get(key.Name), v.health()
 }
 
 // List returns the objects that match, in no order; a nil selector matches all. Unless the health

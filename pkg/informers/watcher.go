@@ -26,8 +26,8 @@ type watcher struct {
 	namespace string // "" for the whole cluster
 	stop      context.CancelFunc
 
-	covered sets.Set[string]  // the namespaces of a wide watcher, else nil
-	shelves map[string]*shelf // by namespace
+	covered sets.Set[string]      // the namespaces of a wide watcher, else nil
+	objects map[string]*objectSet // by namespace
 	health  Health
 	// version is that of the last list or change, and empty before the first list. reached counts
 	// bookmarks too.
@@ -46,7 +46,7 @@ type watcher struct {
 
 func (g *group) start(namespace string, covered sets.Set[string]) *watcher {
 	ctx, stop := context.WithCancel(g.cache.ctx)
-	w := &watcher{group: g, namespace: namespace, covered: covered, stop: stop, shelves: map[string]*shelf{}}
+	w := &watcher{group: g, namespace: namespace, covered: covered, stop: stop, objects: map[string]*objectSet{}}
 	g.watchers.Insert(w)
 	g.cache.spawn(func() { w.run(ctx) })
 	return w

@@ -8,13 +8,13 @@ import (
 
 // Small objects that nobody keeps stay whole as spares, so that most new selections need no request.
 const (
-	maxSpareObject = 64 << 10
-	maxSpareShelf  = 1 << 20
-	maxSpareCache  = 32 << 20
+	maxSpareObject    = 64 << 10
+	maxSpareNamespace = 1 << 20
+	maxSpareCache     = 32 << 20
 )
 
-// shelf is what one watcher has of one namespace.
-type shelf struct {
+// objectSet is what one watcher has of one namespace.
+type objectSet struct {
 	entries map[string]entry // by name
 	// bytes is what all would take whole, and spare what the spares do take.
 	bytes, spare int
@@ -25,15 +25,15 @@ type entry struct {
 	spare  bool
 }
 
-func (s *shelf) get(name string) *object.Object {
+func (s *objectSet) get(name string) *object.Object {
 	if s == nil {
 		return nil
 	}
 	return s.entries[name].object
 }
 
-// all yields the objects in no order. The shelf may be nil.
-func (s *shelf) all(yield func(*object.Object) bool) {
+// all yields the objects in no order. The set may be nil.
+func (s *objectSet) all(yield func(*object.Object) bool) {
 	if s == nil {
 		return
 	}
@@ -44,15 +44,15 @@ func (s *shelf) all(yield func(*object.Object) bool) {
 	}
 }
 
-// shelvesOf yields a namespace's shelf, or for "" all of them. The watcher may be nil.
-func (w *watcher) shelvesOf(namespace string) iter.Seq[*shelf] {
-	return func(yield func(*shelf) bool) {
+// setsOf yields a namespace's set, or for "" all of them. The watcher may be nil.
+func (w *watcher) setsOf(namespace string) iter.Seq[*objectSet] {
+	return func(yield func(*objectSet) bool) {
 		switch {
 		case w == nil:
 		case namespace != "":
-			yield(w.shelves[namespace])
+			yield(w.objects[namespace])
 		default:
-			for _, s := range w.shelves {
+			for _, s := range w.objects {
 				if !yield(s) {
 					return
 				}
@@ -61,8 +61,8 @@ func (w *watcher) shelvesOf(namespace string) iter.Seq[*shelf] {
 	}
 }
 
-// same reports whether no reader could tell two shelves apart.
-func (s *shelf) same(other *shelf) bool {
+// same reports whether no reader could tell two sets apart.
+func (s *objectSet) same(other *objectSet) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
@@ -76,10 +76,10 @@ func (s *shelf) same(other *shelf) bool {
 
 // put takes a whole object in place of its last version, and reports whether that makes a difference.
 func (w *watcher) put(o *object.Object) bool {
-	s := w.shelves[o.Namespace()]
+	s := w.objects[o.Namespace()]
 	if s == nil {
-		s = &shelf{entries: map[string]entry{}}
-		w.shelves[o.Namespace()] = s
+		s = &objectSet{entries: map[string]entry{}}
+		w.objects[o.Namespace()] = s
 	}
 	if old := s.get(o.Name()); old != nil {
 		if old.Whole() && old.Same(o) {
@@ -93,17 +93,17 @@ func (w *watcher) put(o *object.Object) bool {
 }
 
 func (w *watcher) remove(o *object.Object) {
-	s := w.shelves[o.Namespace()]
+	s := w.objects[o.Namespace()]
 	w.count(s, o, -1)
 	w.unspare(s, o.Name())
 	delete(s.entries, o.Name())
 	if len(s.entries) == 0 {
-		delete(w.shelves, o.Namespace())
+		delete(w.objects, o.Namespace())
 	}
 }
 
 // count adds an object to the sums that it is part of, or takes it out.
-func (w *watcher) count(s *shelf, o *object.Object, sign int) {
+func (w *watcher) count(s *objectSet, o *object.Object, sign int) {
 	size := sign * o.Size()
 	s.bytes += size
 	for _, k := range w.group.keepsOf(o) {
@@ -114,7 +114,7 @@ func (w *watcher) count(s *shelf, o *object.Object, sign int) {
 }
 
 // place stores a whole object as it is, or else its outline.
-func (w *watcher) place(s *shelf, o *object.Object) {
+func (w *watcher) place(s *objectSet, o *object.Object) {
 	g, c := w.group, w.group.cache
 	w.unspare(s, o.Name())
 	e := entry{object: o}
@@ -126,7 +126,7 @@ func (w *watcher) place(s *shelf, o *object.Object) {
 	if c.opts.Outline != nil && !g.anyKeep(o, func(k *Keep) bool { return known != nil || k.hasRoom() }) {
 		switch outline, size := c.opts.Outline(g.Kind, o), o.Size(); {
 		case outline == o:
-		case size <= maxSpareObject && s.spare+size <= maxSpareShelf && c.spare+size <= maxSpareCache:
+		case size <= maxSpareObject && s.spare+size <= maxSpareNamespace && c.spare+size <= maxSpareCache:
 			e.spare, s.spare, c.spare = true, s.spare+size, c.spare+size
 		default:
 			e.object = outline
@@ -138,7 +138,7 @@ func (w *watcher) place(s *shelf, o *object.Object) {
 	s.entries[o.Name()] = e
 }
 
-func (w *watcher) unspare(s *shelf, name string) {
+func (w *watcher) unspare(s *objectSet, name string) {
 	if e := s.entries[name]; e.spare {
 		s.spare -= e.object.Size()
 		w.group.cache.spare -= e.object.Size()
@@ -153,7 +153,7 @@ func (g *group) served(o *object.Object) *object.Object {
 		if v == nil || v.serving == nil {
 			continue
 		}
-		if known := v.serving.shelves[o.Namespace()].get(o.Name()); known != nil && known.Whole() && known.ResourceVersion() == o.ResourceVersion() && known.Same(o) {
+		if known := v.serving.objects[o.Namespace()].get(o.Name()); known != nil && known.Whole() && known.ResourceVersion() == o.ResourceVersion() && known.Same(o) {
 			return known
 		}
 	}
@@ -162,8 +162,8 @@ func (g *group) served(o *object.Object) *object.Object {
 
 // discard forgets a namespace that the watcher serves to no view.
 func (w *watcher) discard(namespace string) {
-	if s := w.shelves[namespace]; s != nil {
+	if s := w.objects[namespace]; s != nil {
 		w.group.cache.spare -= s.spare
-		delete(w.shelves, namespace)
+		delete(w.objects, namespace)
 	}
 }
