@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// The metadata client cannot read a server that ignores the first choice, and cannot be kept from retrying.
+// client-go's metadata client would not do: it fails on a server that sends whole objects, and it always retries.
 const (
 	acceptMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 	acceptMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
