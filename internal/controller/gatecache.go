@@ -108,9 +108,9 @@ func (c *gateCache) get(key types.NamespacedName) (*object.Object, time.Time) {
 // keepWhole has more than a gate's outline cached, until stop is called.
 func (c *gateCache) keepWhole(key types.NamespacedName) (stop func()) {
 	view := c.cache.View(gateScope{key.Namespace != "", key.Namespace}.query())
-	keep := view.Keep("", informers.Selection{Name: key.Name})
+	pin := view.Pin("", informers.Selection{Name: key.Name})
 	return func() {
-		keep.Release()
+		pin.Release()
 		view.Release()
 	}
 }

@@ -2,7 +2,7 @@
 //
 // A Kind follows whether the API server serves a kind. A View follows the objects of one kind in
 // one namespace, or in all. Both are shared and counted: work starts with the first user and
-// stops after the last. A cache may have just an outline of each object, until a Keep asks for it.
+// stops after the last. A cache may have just an outline of each object, until a Pin asks for it.
 //
 // Each watch is one of client-go's Reflectors, on the dynamic client, with a store of our own. A shared
 // informer holds two copies while it lists again: for 50,000 gates it peaks at 49 MiB where this takes 27,
@@ -34,10 +34,10 @@ type Options struct {
 	// Silence is how long a watch is believed without an event or a bookmark, before it lists afresh.
 	// It is brought within 6s to 75s. Zero means for ever.
 	Silence time.Duration
-	// Outline, if set, returns what to cache of an object that no Keep wants: an outline, or the object
+	// Outline, if set, returns what to cache of an object that no Pin wants: an outline, or the object
 	// itself. Unlike the callbacks, it runs under the cache's lock.
 	Outline func(kind schema.GroupVersionKind, o *object.Object) *object.Object
-	// BytesPerOwner stops objects being kept whole for an owner whose keeps have passed this size.
+	// BytesPerOwner stops objects being kept whole for an owner whose pins have passed this size.
 	// Zero means no limit.
 	BytesPerOwner int
 	// OnChange reports one object's change. before is nil for a new object, after for a deleted one.

@@ -18,7 +18,7 @@ const requestBytes = 32 << 10
 // fetchRequest is one list that brings outlines whole: of one object, or with no name of a whole namespace.
 type fetchRequest types.NamespacedName
 
-// want has an outline that a keep selects made whole. The caller holds mu.
+// want has an outline that a pin selects made whole. The caller holds mu.
 func (v *View) want(o *object.Object) {
 	if v.fetcher == nil {
 		ctx, stop := context.WithCancel(v.group.cache.ctx)
@@ -94,7 +94,7 @@ func (v *View) nextRequests(f *fetcher) (requests []fetchRequest) {
 	return requests
 }
 
-// mayFetch also forgets what is no longer wanted. It locks for one object, since each may meet thousands of keeps.
+// mayFetch also forgets what is no longer wanted. It locks for one object, since each may meet thousands of pins.
 func (v *View) mayFetch(f *fetcher, key types.NamespacedName) bool {
 	g := v.group
 	g.cache.mu.Lock()
@@ -103,12 +103,12 @@ func (v *View) mayFetch(f *fetcher, key types.NamespacedName) bool {
 		return false
 	}
 	o := v.serving.objects[key.Namespace].get(key.Name)
-	if o == nil || o.Whole() || !g.isKept(o) {
+	if o == nil || o.Whole() || !g.isPinned(o) {
 		f.wanted.Delete(key)
 		return false
 	}
 	// A watcher that is not ready is about to list anyway.
-	return v.serving.health.Phase == Ready && g.anyKeep(o, (*Keep).hasRoom)
+	return v.serving.health.Phase == Ready && g.anyPin(o, (*Pin).hasRoom)
 }
 
 // send takes only the very versions that the watch has reached. Of any other, the watch will bring the whole.
@@ -124,7 +124,7 @@ func (v *View) send(ctx context.Context, r fetchRequest) error {
 		defer c.unlock()
 		if w := v.serving; w != nil && w.health.Phase == Ready {
 			outline := w.objects[o.Namespace()].get(o.Name())
-			if outline != nil && !outline.Whole() && outline.ResourceVersion() == o.ResourceVersion() && g.anyKeep(o, (*Keep).hasRoom) {
+			if outline != nil && !outline.Whole() && outline.ResourceVersion() == o.ResourceVersion() && g.anyPin(o, (*Pin).hasRoom) {
 				w.put(o)
 				fetched = append(fetched, [2]*object.Object{outline, o})
 			}

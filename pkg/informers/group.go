@@ -33,7 +33,7 @@ type group struct {
 	cache    *Cache
 	views    map[string]*View // by namespace
 	watchers sets.Set[*watcher]
-	keeps    index.Index[*Keep]
+	pins     index.Index[*Pin]
 	// moving are the views that have a next watcher.
 	moving sets.Set[*View]
 	// narrowOnly forbids wide watchers.

@@ -6,7 +6,7 @@ import (
 	"gate.sh/controller/pkg/object"
 )
 
-// Small objects that nobody keeps stay whole as spares, so that most new selections need no request.
+// Small objects that nobody pins stay whole as spares, so that most new selections need no request.
 const (
 	maxSpareObject    = 64 << 10
 	maxSpareNamespace = 1 << 20
@@ -106,9 +106,9 @@ func (w *watcher) remove(o *object.Object) {
 func (w *watcher) count(s *objectSet, o *object.Object, sign int) {
 	size := sign * o.Size()
 	s.bytes += size
-	for _, k := range w.group.keepsOf(o) {
-		if k.view.serving == w {
-			k.add(size)
+	for _, p := range w.group.pinsOf(o) {
+		if p.view.serving == w {
+			p.add(size)
 		}
 	}
 }
@@ -123,15 +123,15 @@ func (w *watcher) place(s *objectSet, o *object.Object) {
 	if known != nil {
 		e.object = known
 	}
-	if c.opts.Outline != nil && !g.anyKeep(o, func(k *Keep) bool { return known != nil || k.hasRoom() }) {
+	if c.opts.Outline != nil && !g.anyPin(o, func(p *Pin) bool { return known != nil || p.hasRoom() }) {
 		switch outline, size := c.opts.Outline(g.Kind, o), o.Size(); {
 		case outline == o:
 		case size <= maxSpareObject && s.spare+size <= maxSpareNamespace && c.spare+size <= maxSpareCache:
 			e.spare, s.spare, c.spare = true, s.spare+size, c.spare+size
 		default:
 			e.object = outline
-			for _, k := range g.keepsOf(o) {
-				k.view.want(o)
+			for _, p := range g.pinsOf(o) {
+				p.view.want(o)
 			}
 		}
 	}

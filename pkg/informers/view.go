@@ -26,7 +26,7 @@ type View struct {
 	// serving is what reads go to; it is nil while the view waits for a wide watch to be started.
 	// next takes its place once it has caught up.
 	serving, next *watcher
-	keeps         map[keepKey]*Keep
+	pins          map[pinKey]*Pin
 	fetcher       *fetcher // nil unless outlines are wanted
 }
 
@@ -46,7 +46,7 @@ func (c *Cache) view(q Query) *View {
 	}
 	v := g.views[q.Namespace]
 	if v == nil {
-		v = &View{group: g, namespace: q.Namespace, keeps: map[keepKey]*Keep{}}
+		v = &View{group: g, namespace: q.Namespace, pins: map[pinKey]*Pin{}}
 		g.views[q.Namespace] = v
 		g.plan()
 	}

@@ -47,7 +47,7 @@ func New(cache *informers.Cache, compiler evaluator.Compiler) *Source {
 	s := &Source{compiler: compiler, changed: make(chan struct{}, 1), versions: map[string]*version{}, followers: map[string]sets.Set[*follower]{}}
 	cache.Subscribe(s.objectChanged, s.kindReset)
 	s.view = cache.View(informers.Query{Resource: resource})
-	s.view.Keep("", informers.Selection{})
+	s.view.Pin("", informers.Selection{})
 	return s
 }
 

@@ -133,7 +133,7 @@ func AllWhole(objects []*object.Object) bool {
 
 func (l *Lookup) objects(read evaluator.Read) ([]*object.Object, informers.Health) {
 	if read.Name == "" {
-		return l.keep.List()
+		return l.pin.List()
 	}
 	o, health := l.view.Get(types.NamespacedName{Namespace: l.view.Query().Namespace, Name: read.Name})
 	if o == nil {

@@ -19,8 +19,8 @@ const judgementBytes = 256
 // share is one read's part of the cache, and of its namespace's budget for objects.
 type share struct {
 	view *informers.View
-	// keep is nil while the selection is refused.
-	keep *informers.Keep
+	// pin is nil while the selection is refused.
+	pin *informers.Pin
 	// Gates with equal selections claim one item, under key.
 	key       string
 	selection budget.Claim
@@ -37,18 +37,18 @@ func (s *Source) watch(sh *share, gate evidence.Gate, read evaluator.Read, query
 		sh.view, sh.key = view, fmt.Sprint(query.Resource.Kind.GroupVersion(), " ", query.Resource.Plural, " ", query.MetadataOnly, " ", query.Namespace, " ", selection)
 	}
 	var size int
-	if sh.keep != nil {
-		size = sh.keep.Size()
+	if sh.pin != nil {
+		size = sh.pin.Size()
 	} else {
 		size = sh.view.Size(selection)
 	}
 	if !s.Budget.Claim(&sh.selection, gate, sh.key, size) {
-		sh.stopKeeping()
+		sh.unpin()
 		s.releaseMemo(sh)
 		return s.overBudget()
 	}
-	if sh.keep == nil {
-		sh.keep = sh.view.Keep(gate.Key().Namespace, selection)
+	if sh.pin == nil {
+		sh.pin = sh.view.Pin(gate.Key().Namespace, selection)
 	}
 	return nil
 }
@@ -79,15 +79,15 @@ func (s *Source) overBudget() *evaluator.Problem {
 	return &evaluator.Problem{Reason: v1alpha1.ReasonOverBudget, Message: s.Budget.Refusal}
 }
 
-func (sh *share) stopKeeping() {
-	if sh.keep != nil {
-		sh.keep.Release()
-		sh.keep = nil
+func (sh *share) unpin() {
+	if sh.pin != nil {
+		sh.pin.Release()
+		sh.pin = nil
 	}
 }
 
 func (s *Source) unwatch(sh *share) {
-	sh.stopKeeping()
+	sh.unpin()
 	s.Budget.Release(&sh.selection)
 	s.releaseMemo(sh)
 	if sh.view != nil {

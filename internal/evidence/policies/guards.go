@@ -35,7 +35,7 @@ func GuardsOf(namespace string) Purpose {
 
 func watchNamespaces(cache *informers.Cache) *informers.View {
 	view := cache.View(informers.Query{Resource: Namespaces, MetadataOnly: true})
-	view.Keep("", informers.Selection{Selector: optedIn}) // or one with many labels would be cached without them
+	view.Pin("", informers.Selection{Selector: optedIn}) // or one with many labels would be cached without them
 	return view
 }
 

@@ -36,7 +36,7 @@ func New(cache *informers.Cache) *Source {
 		labelled, _ := labels.NewRequirement(label, selection.Exists, nil) // the key is legal
 		for i, resource := range Resources {
 			views[i] = cache.View(informers.Query{Resource: resource})
-			views[i].Keep("", informers.Selection{Selector: labels.NewSelector().Add(*labelled)})
+			views[i].Pin("", informers.Selection{Selector: labels.NewSelector().Add(*labelled)})
 		}
 		return views
 	})

@@ -25,13 +25,13 @@ func (s Selection) String() string {
 	return "/" + s.Selector.String() // no name has a slash
 }
 
-// Keep has the objects of a selection cached whole, in a cache that has Options.Outline. Those that are
+// Pin has the objects of a selection cached whole, in a cache that has Options.Outline. Those that are
 // outlines at first are fetched, which OnChange reports.
-type Keep struct {
+type Pin struct {
 	view *View
 	Selection
 	owner *owner
-	entry *index.Entry[*Keep]
+	entry *index.Entry[*Pin]
 	users int
 	// size is that of the objects, on the view's serving watcher.
 	size int
@@ -39,19 +39,19 @@ type Keep struct {
 	listed atomic.Pointer[[]*object.Object]
 }
 
-// owner adds up the keeps that share Options.BytesPerOwner.
+// owner adds up the pins that share Options.BytesPerOwner.
 type owner struct {
-	name        string
-	keeps, size int
+	name       string
+	pins, size int
 }
 
-type keepKey struct {
+type pinKey struct {
 	owner     *owner
 	selection string
 }
 
-// Keep starts keeping a selection. An empty owner has no limit. Release the result before the view.
-func (v *View) Keep(ownerName string, s Selection) *Keep {
+// Pin has a selection cached whole. An empty owner has no limit. Release the result before the view.
+func (v *View) Pin(ownerName string, s Selection) *Pin {
 	g, c := v.group, v.group.cache
 	c.mu.Lock()
 	defer c.unlock()
@@ -60,34 +60,34 @@ func (v *View) Keep(ownerName string, s Selection) *Keep {
 		o = &owner{name: ownerName}
 		c.owners[ownerName] = o
 	}
-	key := keepKey{o, s.String()}
-	k := v.keeps[key]
-	if k == nil {
-		k = &Keep{view: v, Selection: s, owner: o}
-		k.entry = g.keeps.Add(k, index.Dependency{Kind: g.Kind, Namespace: v.namespace, Name: s.Name, Selector: s.Selector})
-		v.keeps[key] = k
-		o.keeps++
+	key := pinKey{o, s.String()}
+	p := v.pins[key]
+	if p == nil {
+		p = &Pin{view: v, Selection: s, owner: o}
+		p.entry = g.pins.Add(p, index.Dependency{Kind: g.Kind, Namespace: v.namespace, Name: s.Name, Selector: s.Selector})
+		v.pins[key] = p
+		o.pins++
 		for o := range v.serving.selected(v.namespace, s) {
-			k.add(o.Size())
+			p.add(o.Size())
 			v.serving.unspare(v.serving.objects[o.Namespace()], o.Name())
 			if !o.Whole() {
 				v.want(o)
 			}
 		}
 	}
-	k.users++
-	return k
+	p.users++
+	return p
 }
 
-// Release undoes one call of View.Keep.
-func (k *Keep) Release() {
-	g := k.view.group
-	// The lock is taken for one object at a time, since each may meet thousands of keeps.
-	for w, objects := range k.release() {
+// Release undoes one call of View.Pin.
+func (p *Pin) Release() {
+	g := p.view.group
+	// The lock is taken for one object at a time, since each may meet thousands of pins.
+	for w, objects := range p.release() {
 		for _, o := range objects {
 			g.cache.mu.Lock()
-			// Another keep is enough, with or without room: nothing is added.
-			if s := w.objects[o.Namespace()]; s.get(o.Name()) == o && !g.isKept(o) {
+			// Another pin is enough, with or without room: nothing is added.
+			if s := w.objects[o.Namespace()]; s.get(o.Name()) == o && !g.isPinned(o) {
 				w.place(s, o)
 			}
 			g.cache.unlock()
@@ -95,25 +95,25 @@ func (k *Keep) Release() {
 	}
 }
 
-// release returns the whole objects that the keep no longer asks for.
-func (k *Keep) release() map[*watcher][]*object.Object {
-	v, c := k.view, k.view.group.cache
+// release returns the whole objects that the pin no longer asks for.
+func (p *Pin) release() map[*watcher][]*object.Object {
+	v, c := p.view, p.view.group.cache
 	c.mu.Lock()
 	defer c.unlock()
-	k.users--
-	if k.users > 0 {
+	p.users--
+	if p.users > 0 {
 		return nil
 	}
-	v.group.keeps.Remove(k.entry)
-	delete(v.keeps, keepKey{k.owner, k.String()})
-	k.add(-k.size)
-	k.owner.keeps--
-	if k.owner.keeps == 0 {
-		delete(c.owners, k.owner.name)
+	v.group.pins.Remove(p.entry)
+	delete(v.pins, pinKey{p.owner, p.String()})
+	p.add(-p.size)
+	p.owner.pins--
+	if p.owner.pins == 0 {
+		delete(c.owners, p.owner.name)
 	}
 	freed := map[*watcher][]*object.Object{}
 	for w := range v.group.watchers {
-		for o := range w.selected(v.namespace, k.Selection) {
+		for o := range w.selected(v.namespace, p.Selection) {
 			if o.Whole() {
 				freed[w] = append(freed[w], o)
 			}
@@ -123,26 +123,26 @@ func (k *Keep) release() map[*watcher][]*object.Object {
 }
 
 // Size is how many bytes the selection's objects take whole, whether or not they are so yet.
-func (k *Keep) Size() int {
-	k.view.group.cache.mu.RLock()
-	defer k.view.group.cache.mu.RUnlock()
-	return k.size
+func (p *Pin) Size() int {
+	p.view.group.cache.mu.RLock()
+	defer p.view.group.cache.mu.RUnlock()
+	return p.size
 }
 
 // List is View.List for the selection. All callers get the same slice until something changes, and must leave it as it is.
-func (k *Keep) List() ([]*object.Object, Health) {
-	v := k.view
+func (p *Pin) List() ([]*object.Object, Health) {
+	v := p.view
 	v.group.cache.mu.RLock()
 	defer v.group.cache.mu.RUnlock()
-	listed := k.listed.Load()
+	listed := p.listed.Load()
 	if listed == nil {
-		listed = new(v.list(k.Selection))
-		k.listed.Store(listed)
+		listed = new(v.list(p.Selection))
+		p.listed.Store(listed)
 	}
 	return *listed, v.health()
 }
 
-// Size is what Keep.Size would be for a selection.
+// Size is what Pin.Size would be for a selection.
 func (v *View) Size(s Selection) (bytes int) {
 	v.group.cache.mu.RLock()
 	defer v.group.cache.mu.RUnlock()
@@ -152,18 +152,18 @@ func (v *View) Size(s Selection) (bytes int) {
 	return bytes
 }
 
-func (k *Keep) add(bytes int) {
-	k.listed.Store(nil)
-	k.size += bytes
-	k.owner.size += bytes
+func (p *Pin) add(bytes int) {
+	p.listed.Store(nil)
+	p.size += bytes
+	p.owner.size += bytes
 }
 
-func (k *Keep) hasRoom() bool {
-	limit := k.view.group.cache.opts.BytesPerOwner
-	return limit == 0 || k.owner.name == "" || k.owner.size <= limit
+func (p *Pin) hasRoom() bool {
+	limit := p.view.group.cache.opts.BytesPerOwner
+	return limit == 0 || p.owner.name == "" || p.owner.size <= limit
 }
 
-// recount moves the view's keeps from one watcher, or none, to another. It looks only at where the two differ.
+// recount moves the view's pins from one watcher, or none, to another. It looks only at where the two differ.
 func (v *View) recount(from, to *watcher) {
 	var before *objectSet
 	if from != nil {
@@ -175,21 +175,21 @@ func (v *View) recount(from, to *watcher) {
 			if twin := others.get(o.Name()); twin != nil && twin.ResourceVersion() == o.ResourceVersion() && twin.Size() == o.Size() && twin.Whole() == o.Whole() {
 				continue
 			}
-			for _, k := range v.group.keepsOf(o) {
-				if k.view != v {
+			for _, p := range v.group.pinsOf(o) {
+				if p.view != v {
 					continue
 				}
-				k.add(sign * o.Size())
+				p.add(sign * o.Size())
 				if sign > 0 && !o.Whole() {
 					v.want(o)
 				}
 			}
 		}
 	}
-	for _, k := range v.keeps {
-		k.listed.Store(nil)
+	for _, p := range v.pins {
+		p.listed.Store(nil)
 	}
-	if len(v.keeps) > 0 {
+	if len(v.pins) > 0 {
 		count(before, after, -1)
 		count(after, before, +1)
 	}
@@ -215,20 +215,20 @@ func (w *watcher) selected(namespace string, s Selection) iter.Seq[*object.Objec
 	}
 }
 
-// keepsOf is the converse of selected.
-func (g *group) keepsOf(o *object.Object) []*Keep {
+// pinsOf is the converse of selected.
+func (g *group) pinsOf(o *object.Object) []*Pin {
 	if !o.LargeLabels() {
-		return g.keeps.Affected(g.Kind, nil, o)
+		return g.pins.Affected(g.Kind, nil, o)
 	}
-	return slices.DeleteFunc(g.keeps.Within(g.Kind, o.Namespace()), func(k *Keep) bool { return k.Name != "" && k.Name != o.Name() })
+	return slices.DeleteFunc(g.pins.Within(g.Kind, o.Namespace()), func(p *Pin) bool { return p.Name != "" && p.Name != o.Name() })
 }
 
-func (g *group) isKept(o *object.Object) bool { return g.anyKeep(o, func(*Keep) bool { return true }) }
+func (g *group) isPinned(o *object.Object) bool { return g.anyPin(o, func(*Pin) bool { return true }) }
 
-// anyKeep stops at the first that will do, of what may be thousands.
-func (g *group) anyKeep(o *object.Object, will func(*Keep) bool) bool {
+// anyPin stops at the first that will do, of what may be thousands.
+func (g *group) anyPin(o *object.Object, will func(*Pin) bool) bool {
 	if o.LargeLabels() {
-		return slices.ContainsFunc(g.keepsOf(o), will)
+		return slices.ContainsFunc(g.pinsOf(o), will)
 	}
-	return g.keeps.Any(g.Kind, o, will)
+	return g.pins.Any(g.Kind, o, will)
 }

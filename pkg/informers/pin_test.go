@@ -55,20 +55,20 @@ func labelled(v string) Selection {
 	return Selection{Selector: labels.SelectorFromSet(labels.Set{"v": v})}
 }
 
-func TestOnlyWhatIsKeptOrSmallIsWhole(t *testing.T) {
+func TestOnlyWhatIsPinnedOrSmallIsWhole(t *testing.T) {
 	play(t, func(s *stage) {
 		s.put("a", "small", "0")
 		s.putLarge("a", "x", "1")
 		s.putLarge("a", "y", "2")
 		lift := s.Stall("watch")
 		v := s.view("a")
-		first := v.Keep("shop", labelled("1"))
+		first := v.Pin("shop", labelled("1"))
 		lift()
 		s.wantWhole(v, "small", "x")
-		fixture.Equal(s.t, "lists for a keep from before the load", s.Requests("list"), nil)
+		fixture.Equal(s.t, "lists for a pin from before the load", s.Requests("list"), nil)
 
 		s.told()
-		second := v.Keep("bank", Selection{Name: "y"})
+		second := v.Pin("bank", Selection{Name: "y"})
 		s.wantWhole(v, "small", "x", "y")
 		s.wantTold("a/y=2 to a/y=2")
 		fixture.Equal(s.t, "lists for a later one", s.Requests("list"), []string{"list configmaps a/y"})
@@ -88,12 +88,12 @@ func TestOnlyWhatIsKeptOrSmallIsWhole(t *testing.T) {
 func TestAnOwnerPastItsBytesGetsNoMoreUntilItHasRoom(t *testing.T) {
 	play(t, func(s *stage) {
 		v := s.view("a")
-		k := v.Keep("shop", Selection{})
+		p := v.Pin("shop", Selection{})
 		for _, name := range []string{"w", "x", "y", "z"} {
 			s.putLarge("a", name, "1")
 		}
 		s.wantWhole(v, "w", "x")
-		fixture.Equal(s.t, "it is measured in full", k.Size() > 4*len(large)*9/10, true)
+		fixture.Equal(s.t, "it is measured in full", p.Size() > 4*len(large)*9/10, true)
 		fixture.Equal(s.t, "lists in vain", s.Requests("list"), nil)
 		s.Delete("configmaps", "a", "w")
 		s.Delete("configmaps", "a", "y")
@@ -107,7 +107,7 @@ func TestAFetchTakesOnlyTheVersionThatTheWatchHasReached(t *testing.T) {
 		v, catchUp := s.view("a"), s.Withhold("watch")
 		s.putLarge("a", "x", "2")
 		lift := s.Fail("list", http.StatusInternalServerError)
-		v.Keep("shop", Selection{Name: "x"})
+		v.Pin("shop", Selection{Name: "x"})
 		s.wantWhole(v)
 		lift()
 		s.wantWhole(v)
@@ -120,19 +120,19 @@ func TestAFetchTakesOnlyTheVersionThatTheWatchHasReached(t *testing.T) {
 	}, outlining)
 }
 
-func TestAKeepFollowsItsViewToAWideWatch(t *testing.T) {
+func TestAPinFollowsItsViewToAWideWatch(t *testing.T) {
 	play(t, func(s *stage) {
 		s.putLarge("a", "x", "1")
 		s.putLarge("a", "y", "1")
 		v := s.view("a")
-		k := v.Keep("shop", Selection{})
+		p := v.Pin("shop", Selection{})
 		s.wantWhole(v, "x", "y")
-		size, lists := k.Size(), len(s.Requests("list"))
+		size, lists := p.Size(), len(s.Requests("list"))
 		s.view("b")
 		s.view("c")
 		s.wantWhole(v, "x", "y")
 		s.wantWatches("watch configmaps")
-		fixture.Equal(s.t, "size, the owner's, and lists", []int{k.Size(), s.cache.owners["shop"].size, len(s.Requests("list"))}, []int{size, size, lists})
+		fixture.Equal(s.t, "size, the owner's, and lists", []int{p.Size(), s.cache.owners["shop"].size, len(s.Requests("list"))}, []int{size, size, lists})
 	}, outlining)
 }
 
@@ -150,7 +150,7 @@ func TestLargeLabelsAreKeptOnlyForASelector(t *testing.T) {
 			return len(found)
 		}
 		fixture.Equal(s.t, "an outline may match anything", count("2"), 1)
-		v.Keep("shop", labelled("2"))
+		v.Pin("shop", labelled("2"))
 		s.wantWhole(v, "x")
 		fixture.Equal(s.t, "matches once it is whole", []int{count("1"), count("2")}, []int{1, 0})
 	}, outlining)
@@ -166,9 +166,9 @@ func TestSparesAreBounded(t *testing.T) {
 		if spare := s.cache.spare; spare > maxSpareNamespace || spare < maxSpareNamespace-maxSpareObject {
 			s.t.Errorf("%d spare bytes", spare)
 		}
-		v.Keep("", Selection{})
+		v.Pin("", Selection{})
 		fixture.Pass(time.Second)
-		fixture.Equal(s.t, "spare bytes once all are kept", s.cache.spare, 0)
+		fixture.Equal(s.t, "spare bytes once all are pinned", s.cache.spare, 0)
 	}, outlining)
 }
 
@@ -183,7 +183,7 @@ func TestALateFetchBringsBackNothingThatIsGone(t *testing.T) {
 	play(t, func(s *stage) {
 		s.putLarge("a", "x", "1")
 		v := s.view("a")
-		v.Keep("shop", Selection{Name: "x"})
+		v.Pin("shop", Selection{Name: "x"})
 		synctest.Wait()
 		lift := s.Stall("watch")
 		s.EndWatches("", http.StatusInternalServerError)
@@ -194,15 +194,15 @@ func TestALateFetchBringsBackNothingThatIsGone(t *testing.T) {
 	}, outlining, slowLists)
 }
 
-func TestAKeepListsWhatItsViewDoes(t *testing.T) {
+func TestAPinListsWhatItsViewDoes(t *testing.T) {
 	play(t, func(s *stage) {
 		v := s.view("a")
-		k := v.Keep("shop", Selection{})
+		p := v.Pin("shop", Selection{})
 		after := func(what string) {
 			synctest.Wait()
 			want, _ := v.List(nil)
-			got, _ := k.List()
-			if again, _ := k.List(); !sets.New(got...).Equal(sets.New(want...)) || len(got) > 0 && &got[0] != &again[0] {
+			got, _ := p.List()
+			if again, _ := p.List(); !sets.New(got...).Equal(sets.New(want...)) || len(got) > 0 && &got[0] != &again[0] {
 				s.t.Errorf("after %s it lists %v and then %v, want %v", what, got, again, want)
 			}
 		}
