@@ -26,7 +26,7 @@ type View struct {
 	// serving is what reads go to; it is nil while the view waits for a wide watch to be started.
 	// next takes its place once it has caught up.
 	serving, next *watcher
-	keeps         map[keepKey]*Keep
+	pins          map[pinKey]*Pin
 	fetcher       *fetcher // nil unless outlines are wanted
 }
 
@@ -46,7 +46,7 @@ func (c *Cache) view(q Query) *View {
 	}
 	v := g.views[q.Namespace]
 	if v == nil {
-		v = &View{group: g, namespace: q.Namespace, keeps: map[keepKey]*Keep{}}
+		v = &View{group: g, namespace: q.Namespace, pins: map[pinKey]*Pin{}}
 		g.views[q.Namespace] = v
 		g.plan()
 	}
@@ -129,7 +129,7 @@ func (v *View) Get(key types.NamespacedName) (*object.Object, Health) {
 	if v.serving == nil || v.namespace != "" && v.namespace != key.Namespace {
 		return nil, v.health()
 	}
-	return v.serving.shelves[key.Namespace].get(key.Name), v.health()
+	return v.serving.objects[key.Namespace].get(key.Name), v.health()
 }
 
 // List returns the objects that match, in no order; a nil selector matches all. Unless the health
