@@ -16,6 +16,8 @@ CHAOS_FAULTS ?= 100
 
 # An assignment of its own, so that a failed set-up stops the recipe.
 WITH_ASSETS := KUBEBUILDER_ASSETS=$$(hack/assets.sh); export KUBEBUILDER_ASSETS;
+# For the programs that the tests start. The detector would otherwise keep each for a second after it has ended.
+WITH_RACE := E2E_RACE=1 GORACE=atexit_sleep_ms=0
 
 .PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-integrations test-flux chaos bench bench-failover demo playground bin/demo
 
@@ -47,15 +49,16 @@ test: test-unit test-e2e ## Run all tests, with the race detector
 test-unit: ## Run the tests that need no control plane
 	GORACE=atexit_sleep_ms=0 go test -race $$(go list ./pkg/... ./... | grep -Ev '/(e2e/|testenv$$)')
 
-# Go's test cache cannot see the programs that these start, hence -count=1. Each package fills the machine, hence -p 1.
+# Go's test cache cannot see the programs that these start, hence -count=1. All packages start at once, and the harness
+# decides how many of their tests run.
 test-e2e: ## Run the tests that need one (E2E, E2E_FLAGS)
-	$(WITH_ASSETS) go run -race ./e2e/harness/share go test -race -timeout $(TEST_TIMEOUT) -count=1 -p 1 $(E2E_FLAGS) $(E2E)
+	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/share go test -vet=off -timeout $(TEST_TIMEOUT) -count=1 -p 16 $(E2E_FLAGS) $(E2E)
 
 # Argo CD cannot keep its metrics to loopback, so it gets a network with nothing else, and all downloads come first.
 test-integrations: ## Run the real Argo CD, Flux's libraries, upgrades by Helm, and the core tests on the oldest Kubernetes (Linux, conda)
 	go mod download
 	for tool in argocd flux helm helm3 prometheus redis-server; do hack/tool.sh $$tool >/dev/null; done
-	$(WITH_ASSETS) go run -race ./e2e/harness/offline go test -race -tags integrations -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/integrations
+	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/offline go test -tags integrations -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/integrations
 	KUBEBUILDER_ASSETS=$$(hack/assets.sh oldest); KUBEBUILDER_ASSETS=$$KUBEBUILDER_ASSETS $(MAKE) test-e2e E2E='$(E2E_OLDEST)'
 
 # Not in .ci/run, since the first build of the controllers takes minutes. It comes first, to stay out of the timeout.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 )
 
 // siteVariable is the environment variable that tells tests of their site.
 const siteVariable = "GATE_E2E_SITE"
 
-var buildFlags []string
+// raceVariable, if it is set, has the programs built with the race detector. The tests themselves do not need it.
+const raceVariable = "E2E_RACE"
 
 // site is what is set up once for all tests of a run, whichever package they are in.
 type site struct {
@@ -34,7 +34,7 @@ func WithSite(use func() error) (err error) {
 		return err
 	}
 	defer undo(func() error { return os.RemoveAll(BinDir) })
-	build := exec.CommandContext(context.Background(), "go", slices.Concat([]string{"build"}, buildFlags, []string{"-o", BinDir + "/", "./cmd/..."})...)
+	build := exec.CommandContext(context.Background(), "go", "build", fmt.Sprint("-race=", os.Getenv(raceVariable) != ""), "-ldflags=-w", "-o", BinDir+"/", "./cmd/...")
 	build.Dir = Root
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the binaries: %w\n%s", err, out)

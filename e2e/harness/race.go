@@ -1,5 +1,0 @@
-//go:build race
-
-package harness
-
-func init() { buildFlags = append(buildFlags, "-race") }
