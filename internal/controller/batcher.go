@@ -26,10 +26,10 @@ type batcher struct {
 	unfinished sets.Set[types.NamespacedName]
 	// progress means that some have finished since the last timeout.
 	progress bool
-	changed  chan struct{}
+	changed  queue.Signal
 }
 
-func newBatcher() *batcher { return &batcher{changed: make(chan struct{}, 1)} }
+func newBatcher() *batcher { return &batcher{changed: queue.NewSignal()} }
 
 // add leaves out the keys that wait already.
 func (b *batcher) add(keys []types.NamespacedName) {
@@ -42,7 +42,7 @@ func (b *batcher) add(keys []types.NamespacedName) {
 			b.names.Push(key.Namespace, key.Name)
 		}
 	}
-	b.signal()
+	b.changed.Notify()
 }
 
 func (b *batcher) finish(key types.NamespacedName) {
@@ -51,7 +51,7 @@ func (b *batcher) finish(key types.NamespacedName) {
 	if b.unfinished.Has(key) {
 		b.unfinished.Delete(key)
 		b.progress = true
-		b.signal()
+		b.changed.Notify()
 	}
 }
 
@@ -66,13 +66,6 @@ func (b *batcher) takeProgress() (progress bool) {
 	defer b.mu.Unlock()
 	progress, b.progress = b.progress, false
 	return progress
-}
-
-func (b *batcher) signal() {
-	select {
-	case b.changed <- struct{}{}:
-	default:
-	}
 }
 
 // run goes no faster than busy workers do: a gate costs less here than in the queue.

@@ -15,6 +15,7 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/queue"
 )
 
 // rereadInterval is when Watch reads again what it does not watch: classes, and gates in other namespaces.
@@ -23,7 +24,7 @@ const rereadInterval = 10 * time.Second
 // Survey has all the gates of a namespace or of the cluster. It decodes only those that may be closed.
 type Survey struct {
 	cache    *informers.Cache
-	changed  chan struct{}
+	changed  queue.Signal
 	finder   *Finder
 	selector labels.Selector
 	// note is told what the user should know beside the result.
@@ -38,21 +39,15 @@ type Survey struct {
 // NewSurvey takes "" for all namespaces and the ClusterGates. Its reports are about the gates that match the selector.
 // Close it when done.
 func NewSurvey(config *rest.Config, finder *Finder, namespace string, selector labels.Selector, note func(string)) (s *Survey, err error) {
-	s = &Survey{changed: make(chan struct{}, 1), finder: finder, selector: selector, note: note, scopes: []Query{{Namespace: namespace}}}
+	s = &Survey{changed: queue.NewSignal(), finder: finder, selector: selector, note: note, scopes: []Query{{Namespace: namespace}}}
 	if namespace == "" {
 		s.scopes = []Query{{}, {ClusterScoped: true}}
 	}
 	s.reset()
-	poke := func() {
-		select {
-		case s.changed <- struct{}{}:
-		default:
-		}
-	}
 	s.cache, err = informers.New(informers.Options{
 		Config: config, Logger: slog.New(slog.DiscardHandler), Silence: 2 * time.Minute,
-		OnChange: func(schema.GroupVersionKind, *object.Object, *object.Object) { poke() },
-		OnReset:  func(schema.GroupVersionKind, string) { poke() },
+		OnChange: func(schema.GroupVersionKind, *object.Object, *object.Object) { s.changed.Notify() },
+		OnReset:  func(schema.GroupVersionKind, string) { s.changed.Notify() },
 	})
 	return s, err
 }

@@ -34,11 +34,11 @@ type Recorder struct {
 
 	mu      sync.Mutex
 	waiting queue.Fair[*corev1.Event]
-	added   chan struct{}
+	added   queue.Signal
 }
 
 // New returns a recorder that sends nothing until it is run.
-func New(opts actions.Options) *Recorder { return &Recorder{opts: opts, added: make(chan struct{}, 1)} }
+func New(opts actions.Options) *Recorder { return &Recorder{opts: opts, added: queue.NewSignal()} }
 
 // Record sends an Event, unless one of its name exists. It fills in the source and the time, and does not block.
 func (r *Recorder) Record(event *corev1.Event) {
@@ -51,10 +51,7 @@ func (r *Recorder) Record(event *corev1.Event) {
 		r.waiting.DropFromLongest()
 		r.opts.Metrics.EventDropped()
 	}
-	select {
-	case r.added <- struct{}{}:
-	default:
-	}
+	r.added.Notify()
 }
 
 // Run sends Events until ctx ends, and then gives the last a moment.

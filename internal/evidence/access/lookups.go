@@ -13,6 +13,7 @@ import (
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/queue"
 )
 
 // startUp is how long an API server that is back may refuse everyone, until it has loaded its RBAC rules.
@@ -58,7 +59,7 @@ func (c *Checkpoint) Service(ctx context.Context, namespace, name string) (*core
 func (c *Checkpoint) await(ctx context.Context, p permission) error {
 	var pass Pass
 	defer c.Release(&pass)
-	for w := (waiter{p.tenant, make(chan struct{}, 1)}); ; {
+	for w := (waiter{p.tenant, queue.NewSignal()}); ; {
 		problem := c.check(&pass, w, p)
 		if problem == nil {
 			return nil
@@ -77,16 +78,11 @@ func (c *Checkpoint) await(ctx context.Context, p permission) error {
 
 type waiter struct {
 	namespace string
-	changed   chan struct{}
+	changed   queue.Signal
 }
 
 func (w waiter) Key() types.NamespacedName { return types.NamespacedName{Namespace: w.namespace} }
 
 func (waiter) Created() time.Time { return time.Time{} }
 
-func (w waiter) Wake(evidence.Cause) {
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
-}
+func (w waiter) Wake(evidence.Cause) { w.changed.Notify() }

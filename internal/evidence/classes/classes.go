@@ -19,6 +19,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/queue"
 )
 
 var resource = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.GateClassKind), Plural: v1alpha1.GateClassResource}
@@ -27,8 +28,8 @@ var resource = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.
 type Source struct {
 	view     *informers.View
 	compiler evaluator.Compiler
-	// changed has a token while some class may need its status written.
-	changed chan struct{}
+	// changed is notified when some class may need its status written.
+	changed queue.Signal
 
 	mu        sync.Mutex
 	versions  map[string]*version
@@ -44,7 +45,7 @@ type version struct {
 
 // New returns a source that follows the classes for as long as the cache lives.
 func New(cache *informers.Cache, compiler evaluator.Compiler) *Source {
-	s := &Source{compiler: compiler, changed: make(chan struct{}, 1), versions: map[string]*version{}, followers: map[string]sets.Set[*follower]{}}
+	s := &Source{compiler: compiler, changed: queue.NewSignal(), versions: map[string]*version{}, followers: map[string]sets.Set[*follower]{}}
 	cache.Subscribe(s.objectChanged, s.kindReset)
 	s.view = cache.View(informers.Query{Resource: resource})
 	s.view.Keep("", informers.Selection{})
@@ -62,7 +63,7 @@ func (s *Source) objectChanged(kind schema.GroupVersionKind, before, after *obje
 	if kind != resource.Kind {
 		return
 	}
-	s.noteChange()
+	s.changed.Notify()
 	if identityOf(before) == identityOf(after) {
 		return
 	}
@@ -80,7 +81,7 @@ func (s *Source) kindReset(kind schema.GroupVersionKind, _ string) {
 	if kind != resource.Kind {
 		return
 	}
-	s.noteChange()
+	s.changed.Notify()
 	var followers []*follower
 	s.mu.Lock()
 	for _, some := range s.followers {
@@ -93,13 +94,6 @@ func (s *Source) kindReset(kind schema.GroupVersionKind, _ string) {
 func wake(followers []*follower, what string) {
 	for _, f := range followers {
 		f.gate.Wake(evidence.Cause{What: what, Bulk: true})
-	}
-}
-
-func (s *Source) noteChange() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
 	}
 }
 

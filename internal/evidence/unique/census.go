@@ -11,6 +11,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/queue"
 )
 
 const (
@@ -25,7 +26,7 @@ type census struct {
 	registry *registry
 	read     evaluator.Read
 	stop     context.CancelFunc
-	poked    chan struct{}
+	changed  queue.Signal
 
 	// Protected by the registry's lock.
 	users   map[*use]struct{}
@@ -53,13 +54,6 @@ type listing struct {
 	err    error
 }
 
-func (c *census) poke() {
-	select {
-	case c.poked <- struct{}{}:
-	default:
-	}
-}
-
 // want reports whether a live list is needed, and asks for it. The caller holds the lock.
 func (c *census) want(since time.Time) bool {
 	if c.listed.After(since) {
@@ -67,7 +61,7 @@ func (c *census) want(since time.Time) bool {
 	}
 	if since.After(c.wanted) {
 		c.wanted = since
-		c.poke()
+		c.changed.Notify()
 	}
 	return true
 }
@@ -88,7 +82,7 @@ func (c *census) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.poked:
+		case <-c.changed:
 		case <-rest:
 			rest = nil
 		case last = <-lists:

@@ -11,6 +11,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/queue"
 )
 
 // registry shares censuses among gates.
@@ -43,7 +44,7 @@ func (r *registry) changed(kind schema.GroupVersionKind) {
 	defer r.mu.Unlock()
 	for key, c := range r.running {
 		if key.query.Resource.Kind == kind {
-			c.poke()
+			c.changed.Notify()
 		}
 	}
 }
@@ -63,7 +64,7 @@ func (r *registry) use(query informers.Query, read evaluator.Read, gate evidence
 	c := r.running[key{query, read.Field}]
 	if c == nil {
 		ctx, stop := context.WithCancel(context.Background())
-		c = &census{registry: r, key: key{query, read.Field}, read: read, stop: stop, poked: make(chan struct{}, 1), users: map[*use]struct{}{}}
+		c = &census{registry: r, key: key{query, read.Field}, read: read, stop: stop, changed: queue.NewSignal(), users: map[*use]struct{}{}}
 		r.running[c.key] = c
 		r.wg.Go(func() { c.run(ctx) })
 	}

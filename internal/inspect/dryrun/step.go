@@ -13,12 +13,13 @@ import (
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/queue"
 )
 
 // evaluate runs the controller's own step, until no source is at work for it. With cutOff set, it does so
 // without the other gates of the run.
 func (n *node) evaluate(send sender, answer func(evaluator.Query) evaluator.Answer, now time.Time, cutOff bool) {
-	woken := make(chan struct{}, 1)
+	woken := queue.NewSignal()
 	g := gate.New(n.stored.Key(), &gate.Options{
 		Sources: []evidence.Source{
 			fetchedSource{n, cutOff, answer},
@@ -26,14 +27,9 @@ func (n *node) evaluate(send sender, answer func(evaluator.Query) evaluator.Answ
 		},
 		Compile:    func([]byte) *evaluator.Program { return n.Gate.Program },
 		StaleAfter: time.Minute,
-		Enqueue: func(types.NamespacedName) {
-			select {
-			case woken <- struct{}{}:
-			default:
-			}
-		},
-		Fence:  func() error { return nil },
-		DryRun: true,
+		Enqueue:    func(types.NamespacedName) { woken.Notify() },
+		Fence:      func() error { return nil },
+		DryRun:     true,
 	})
 	defer g.Release()
 	g.Observe(n.stored)
