@@ -18,6 +18,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"
 	"gate.sh/controller/pkg/status"
+	"gate.sh/controller/pkg/times"
 )
 
 var seed = maphash.MakeSeed()
@@ -175,7 +176,7 @@ func (g *Gate) Written(now time.Time) { g.tracker.Written(now) }
 // Refused notes that an outcome's Write can never be stored, and says what to write in its place.
 func (g *Gate) Refused(o *Outcome, cause string) status.Refusal {
 	refusal := g.tracker.Refused(o.statusIn, cause)
-	refusal.Wake = earliest(refusal.Wake, o.Wake)
+	refusal.Wake = times.Earliest(refusal.Wake, o.Wake)
 	return refusal
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/status"
+	"gate.sh/controller/pkg/times"
 )
 
 // Outcome is what a step has decided.
@@ -39,7 +40,7 @@ func (o *Outcome) skip(why string) bool {
 	return false
 }
 
-func (o *Outcome) wakeBy(at time.Time) { o.Wake = earliest(o.Wake, at) }
+func (o *Outcome) wakeBy(at time.Time) { o.Wake = times.Earliest(o.Wake, at) }
 
 // Previous is the status that the step found stored.
 func (o *Outcome) Previous() *v1alpha1.GateStatus { return &o.statusIn.Stored }
@@ -47,15 +48,7 @@ func (o *Outcome) Previous() *v1alpha1.GateStatus { return &o.statusIn.Stored }
 // ChangedAt is when the first of the changes came that the step reacts to, or zero.
 func (o *Outcome) ChangedAt() (at time.Time) {
 	for _, cause := range o.Why.Woke {
-		at = earliest(at, cause.ChangedAt)
+		at = times.Earliest(at, cause.ChangedAt)
 	}
 	return at
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -10,6 +10,7 @@ import (
 
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -163,9 +164,7 @@ func (e *evaluation) resume() {
 
 // expireBy notes a time, unless it is zero, at which the verdict may change.
 func (e *evaluation) expireBy(at time.Time) {
-	if v := &e.verdict; !at.IsZero() && (v.Expires.IsZero() || at.Before(v.Expires)) {
-		v.Expires = at
-	}
+	e.verdict.Expires = times.Earliest(e.verdict.Expires, at)
 }
 
 func (e *evaluation) continuity() Continuity {

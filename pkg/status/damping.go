@@ -1,6 +1,10 @@
 package status
 
-import "time"
+import (
+	"time"
+
+	"gate.sh/controller/pkg/times"
+)
 
 const (
 	// dampingInterval paces reopenings and amendments, and is the first pause between rewordings.
@@ -27,7 +31,7 @@ func (d *damping) pace(now time.Time) {
 	}
 	switch d.writing {
 	case reopening:
-		d.reopenAt, d.pause = later(d.reopenAt, now).Add(dampingInterval), 0
+		d.reopenAt, d.pause = times.Latest(d.reopenAt, now).Add(dampingInterval), 0
 	case urgent:
 		d.pause = 0 // people look at a gate that has just moved
 	case amending:

@@ -5,6 +5,7 @@ import (
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -41,7 +42,7 @@ func (s *soak) tick(in Input) {
 	if late <= in.Waited+overslept && !in.PausedUntil.After(s.since) {
 		s.observed += max(0, now.Sub(s.since)-late)
 	}
-	s.since, s.due = now, later(s.due, now)
+	s.since, s.due = now, times.Latest(s.due, now)
 }
 
 func soakStep(length time.Duration) time.Duration {

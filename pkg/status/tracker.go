@@ -11,6 +11,7 @@ import (
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -257,7 +258,7 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 	if v.Hold == evaluator.Failing {
 		until = t.hold.since.Add(min(long, quietFailing))
 	}
-	until = later(until, in.Connected.Add(long))
+	until = times.Latest(until, in.Connected.Add(long))
 	if in.Now.Before(until) {
 		step.wakeBy(until)
 		return true
@@ -294,15 +295,4 @@ func waitsForCall(v *evaluator.Verdict) bool {
 	return v.Effects.Call != nil && v.Hold == evaluator.NotHeld
 }
 
-func (s *Step) wakeBy(at time.Time) {
-	if !at.IsZero() && (s.Wake.IsZero() || at.Before(s.Wake)) {
-		s.Wake = at
-	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func (s *Step) wakeBy(at time.Time) { s.Wake = times.Earliest(s.Wake, at) }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"gate.sh/controller/pkg/times"
 )
 
 // maxPause keeps one wild header from stopping the controller for good.
@@ -73,9 +75,7 @@ func (p *Pauses) pause(about subject, d time.Duration) {
 		p.until = map[subject]time.Time{}
 	}
 	maps.DeleteFunc(p.until, func(_ subject, until time.Time) bool { return until.Before(now) })
-	if until := now.Add(d); until.After(p.until[about]) {
-		p.until[about] = until
-	}
+	p.until[about] = times.Latest(p.until[about], now.Add(d))
 }
 
 // resourceOf cuts the namespace, the name and the subresource out of a path.

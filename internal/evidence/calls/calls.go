@@ -15,6 +15,7 @@ import (
 	"gate.sh/controller/internal/evidence/budget"
 	"gate.sh/controller/internal/evidence/calls/outbound"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 )
 
 // chainInterval is the least time between the starts of a gate's chains of calls.
@@ -123,9 +124,7 @@ func (c *chain) collect(now time.Time) {
 	case !f.withdrawn.Load():
 		c.exchanges = append(c.exchanges, evaluator.Exchange{Request: f.request, Response: f.result.Response})
 	}
-	if at := now.Add(f.result.RetryAfter); at.After(c.retryAt) {
-		c.retryAt = at
-	}
+	c.retryAt = times.Latest(c.retryAt, now.Add(f.result.RetryAfter))
 	c.flight = nil
 }
 
@@ -145,10 +144,7 @@ func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) ev
 		c.exchanges = nil
 		c.source.Budget.Release(&c.claim)
 	}
-	nextChain := c.started.Add(chainInterval)
-	if c.retryAt.After(nextChain) {
-		nextChain = c.retryAt
-	}
+	nextChain := times.Latest(c.started.Add(chainInterval), c.retryAt)
 	if v.Effects.Call == nil {
 		again := c.again
 		c.discarding, c.again, c.held = time.Time{}, false, ""

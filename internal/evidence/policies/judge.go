@@ -2,7 +2,6 @@ package policies
 
 import (
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/labels"
@@ -11,6 +10,7 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/informers"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/times"
 )
 
 // Purpose is the value of the label gate.sh/policy, on a policy and on its binding. Their names vary with the install.
@@ -49,7 +49,7 @@ func (p Purpose) Judge(policies, bindings []*object.Object) evaluator.Policy {
 		if at < 0 {
 			continue
 		}
-		since := slices.MaxFunc([]time.Time{bound.Get("metadata.creationTimestamp").Time(), gjson.Get(policies[at].JSON(), "metadata.creationTimestamp").Time()}, time.Time.Compare)
+		since := times.Latest(bound.Get("metadata.creationTimestamp").Time(), gjson.Get(policies[at].JSON(), "metadata.creationTimestamp").Time())
 		switch fault := faultOf(bound); {
 		case fault != "" && best.Missing != "":
 			best.Missing = "the ValidatingAdmissionPolicyBinding " + binding.Name() + " " + fault + "; an administrator can delete it, and apply it as it is shipped"

@@ -10,6 +10,7 @@ import (
 
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 )
 
 const (
@@ -193,7 +194,7 @@ func (p *poll) shortest() time.Duration { return slices.Min(slices.Collect(maps.
 
 // due gives each poll a phase of its own, so that those that start together spread out.
 func (p *poll) due() time.Time {
-	earliest := later(p.asked.Add(leastGap), p.notUntil)
+	earliest := times.Latest(p.asked.Add(leastGap), p.notUntil)
 	if p.hurried {
 		return earliest
 	}
@@ -203,7 +204,7 @@ func (p *poll) due() time.Time {
 	}
 	period := interval / 20 * 19 // so that the next answer is there before this one runs out
 	phase := time.Duration(maphash.Comparable(seed, p.pollKey) % uint64(period)).Truncate(beat)
-	return later(earliest, p.asked.Add(period-(p.asked.Sub(p.source.epoch)+phase)%period))
+	return times.Latest(earliest, p.asked.Add(period-(p.asked.Sub(p.source.epoch)+phase)%period))
 }
 
 // fly makes the request, and calls landed under the lock when it is over.

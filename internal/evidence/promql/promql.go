@@ -13,6 +13,7 @@ import (
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/queue"
+	"gate.sh/controller/pkg/times"
 )
 
 // DefaultConcurrency is how many queries one PrometheusSource may have in flight.
@@ -96,7 +97,7 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 // Read leaves the evaluator to ask, since only that can render the queries. Asking starts a poll, as reading
 // starts a watch.
 func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
-	in.Answer, b.since = b.answer, later(b.since, in.PausedUntil)
+	in.Answer, b.since = b.answer, times.Latest(b.since, in.PausedUntil)
 }
 
 func (b *binding) answer(q evaluator.Query) evaluator.Answer {
@@ -124,7 +125,7 @@ func (b *binding) answer(q evaluator.Query) evaluator.Answer {
 	case got.Problem == nil && len(got.Samples) == 0 && q.JudgesEmpty:
 		// A heartbeat from before the answer went empty could be from before the scraping stopped.
 		key.query = to.heartbeatFor(q.Text)
-		return believeEmpty(s.get(&c.heartbeat, b.gate, key, q.Interval, later(got.emptySince, b.since)).Answer)
+		return believeEmpty(s.get(&c.heartbeat, b.gate, key, q.Interval, times.Latest(got.emptySince, b.since)).Answer)
 	case got.Problem == nil:
 		s.leave(&c.heartbeat)
 	}
@@ -167,11 +168,4 @@ func (b *binding) Release() {
 		b.source.Budget.Release(&c.claim)
 	}
 	b.forget(b.source.Objects)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
