@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -56,10 +54,8 @@ func (c Cause) key() causeKey {
 }
 
 // closedSince is when the gate closed, or was last asked about another revision.
-func closedSince(g *Gate) (since time.Time) {
-	if c := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionOpened); c != nil {
-		since = c.LastTransitionTime.Time
-	}
+func closedSince(g *Gate) time.Time {
+	since := g.Status.OpenedCondition().LastTransitionTime.Time
 	if len(g.Status.History) > 0 && g.Status.History[0].Time.After(since) {
 		since = g.Status.History[0].Time.Time
 	}

@@ -224,9 +224,8 @@ func summarize(g *Gate, now time.Time) Explanation {
 			x.GracePeriods = append(x.GracePeriods, grace)
 		}
 	}
-	if c := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionOpened); c != nil {
-		x.Reason, x.Message = c.Reason, c.Message
-	}
+	opened := g.Status.OpenedCondition()
+	x.Reason, x.Message = opened.Reason, opened.Message
 	// Where the controller has decided in time, its clock counts and ours does not.
 	switch o := g.Spec.Override; {
 	case o == nil || x.Overdue != nil:

@@ -110,7 +110,7 @@ func presentFailure(g *v1alpha1.Gate, revision string) string {
 
 // hiddenFailure finds a failed target behind an override, under which no gate is stalled.
 func hiddenFailure(g *v1alpha1.Gate) string {
-	if c := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionOpened); c == nil || c.Reason != v1alpha1.ReasonOverridden {
+	if g.Status.OpenedCondition().Reason != v1alpha1.ReasonOverridden {
 		return ""
 	}
 	for _, target := range g.Status.TargetConditions {

@@ -53,8 +53,8 @@ func describe(r dryrun.Result, colours palette) string {
 	remark := func(text string) { fmt.Fprintf(&b, "  %s\n", line(text)) }
 
 	opened := metav1.Condition{Reason: r.Verdict.Reason, Message: r.Verdict.Message}
-	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionOpened); c != nil && c.Reason == v1alpha1.ReasonDeadlineExceeded {
-		opened = *c // which only the status knows of
+	if c := r.Status.OpenedCondition(); c.Reason == v1alpha1.ReasonDeadlineExceeded {
+		opened = c // which only the status knows of
 	}
 	fmt.Fprintf(&b, "%s: %s (%s)\n", line(r.Gate.Title()), colours.result(string(r.Status.State), 0), line(opened.Reason))
 	if r.Status.Revision != "" {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -169,7 +168,7 @@ func (e *evaluation) expireBy(at time.Time) {
 
 func (e *evaluation) continuity() Continuity {
 	switch before := &e.in.Previous; {
-	case IsImposed(reasonOf(before)):
+	case IsImposed(before.OpenedCondition().Reason):
 	case before.SpecHash == e.hash:
 		return Continues
 	case before.State == v1alpha1.Opened && (SameSpec(before.SpecHash, e.hash) || e.mayBeMigrated()):
@@ -184,11 +183,4 @@ func (e *evaluation) mayBeMigrated() bool {
 	before := &e.in.Previous
 	return before.SpecHash == "" && e.pacing.Soak == 0 && e.revision == "" && e.className == "" &&
 		(before.ObservedGeneration < 1 || before.ObservedGeneration == gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int())
-}
-
-func reasonOf(s *v1alpha1.GateStatus) string {
-	if c := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionOpened); c != nil {
-		return c.Reason
-	}
-	return ""
 }

@@ -38,7 +38,7 @@ func (e *evaluation) rollbackUnderWay() time.Time {
 
 // rollsBack reports whether a status is that of a gate which is open for a rollback to a revision.
 func rollsBack(s *v1alpha1.GateStatus, revision string) bool {
-	return s.State == v1alpha1.Opened && s.Revision == revision && reasonOf(s) == v1alpha1.ReasonRollback
+	return s.State == v1alpha1.Opened && s.Revision == revision && s.OpenedCondition().Reason == v1alpha1.ReasonRollback
 }
 
 func (e *evaluation) applyRollback() {

@@ -109,5 +109,5 @@ func moved(stored, next v1alpha1.GateStatus) bool {
 		stored.ConsecutiveValidEvaluations != next.ConsecutiveValidEvaluations ||
 		!stored.LastCountedTime.Get().Equal(next.LastCountedTime.Get()) ||
 		!samePassed(&stored, &next) || !slices.Equal(rejecters(&stored), rejecters(&next)) || next.State == v1alpha1.Opened && stored.Revision != next.Revision ||
-		reasonOf(next) == v1alpha1.ReasonDeadlineExceeded && (reasonOf(stored) != v1alpha1.ReasonDeadlineExceeded || stored.SpecHash != next.SpecHash)
+		next.OpenedCondition().Reason == v1alpha1.ReasonDeadlineExceeded && (stored.OpenedCondition().Reason != v1alpha1.ReasonDeadlineExceeded || stored.SpecHash != next.SpecHash)
 }

@@ -134,12 +134,3 @@ func stamp(conditions, stored []metav1.Condition, now time.Time) {
 		}
 	}
 }
-
-func reasonOf(s v1alpha1.GateStatus) string { return openedOf(&s).Reason }
-
-func openedOf(s *v1alpha1.GateStatus) metav1.Condition {
-	if c := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionOpened); c != nil {
-		return *c
-	}
-	return metav1.Condition{}
-}

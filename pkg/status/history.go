@@ -29,7 +29,7 @@ func record(next *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 	if stored.State == next.State && stored.Revision == next.Revision && sameDecision {
 		return
 	}
-	opened := openedOf(next)
+	opened := next.OpenedCondition()
 	entry := v1alpha1.HistoryEntry{
 		Time: metav1.NewTime(in.Now.Truncate(time.Second)), State: next.State, Revision: next.Revision,
 		Reason: opened.Reason, Message: value.Clip(opened.Message, maxHistoryMessage),
@@ -43,7 +43,7 @@ func record(next *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 
 // imposition tells one override or rollback from another. It is "" while the rules decide.
 func imposition(s *v1alpha1.GateStatus) string {
-	if opened := openedOf(s); evaluator.IsImposed(opened.Reason) {
+	if opened := s.OpenedCondition(); evaluator.IsImposed(opened.Reason) {
 		return opened.Message
 	}
 	return ""

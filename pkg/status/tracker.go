@@ -283,7 +283,7 @@ func (t *Tracker) timeUnfinished(in Input, v *evaluator.Verdict) bool {
 func (t *Tracker) mayWait(in Input, v *evaluator.Verdict) bool {
 	withdraws := t.withdrawing != nil || v.Revisions.Failed && !t.wasOpen(in, v) && v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, v.Status.Revision) >= 0 ||
 		slices.ContainsFunc(v.Revisions.Rejected, func(revision string) bool { return v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, revision) >= 0 })
-	return !t.interrupted && !withdraws && !evaluator.IsImposed(reasonOf(in.Stored)) && !t.owesFailure(in)
+	return !t.interrupted && !withdraws && !evaluator.IsImposed(in.Stored.OpenedCondition().Reason) && !t.owesFailure(in)
 }
 
 // wasOpen reports whether the gate has been open, by the rules of this verdict, until now.

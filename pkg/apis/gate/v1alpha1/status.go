@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // State is Opened or Closed.
 //
@@ -163,6 +166,14 @@ type GateStatus struct {
 	// VerifiedOverrides says, by the hash of each override that names someone, whether a policy has checked that.
 	// +optional
 	VerifiedOverrides map[string]bool `json:"verifiedOverrides,omitempty"`
+}
+
+// OpenedCondition returns the condition Opened, which has the gate's reason and message. It is zero if there is none.
+func (s *GateStatus) OpenedCondition() metav1.Condition {
+	if c := meta.FindStatusCondition(s.Conditions, ConditionOpened); c != nil {
+		return *c
+	}
+	return metav1.Condition{}
 }
 
 // HistoryEntry is one change to a gate.
