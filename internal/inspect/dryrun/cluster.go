@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
@@ -28,10 +26,8 @@ import (
 // gates get the same result.
 type Cluster struct {
 	*warnings.Cluster
-	discovery *discovery.DiscoveryClient
-	client    dynamic.Interface
-	resources map[schema.GroupVersion][]metav1.APIResource
-	fetched   map[query]response
+	client  dynamic.Interface
+	fetched map[query]response
 }
 
 // response keeps a refusal too, or each gate would ask again.
@@ -49,18 +45,12 @@ type query struct {
 func NewCluster(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // requests are made one at a time
-	c := &Cluster{resources: map[schema.GroupVersion][]metav1.APIResource{}, fetched: map[query]response{}}
 	clients, err := warnings.Connect(config)
 	if err != nil {
 		return nil, err
 	}
-	c.Cluster = clients.Cluster()
-	c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	c.client, err = dynamic.NewForConfig(config)
-	return c, err
+	client, err := dynamic.NewForConfig(config)
+	return &Cluster{Cluster: clients.Cluster(), client: client, fetched: map[query]response{}}, err
 }
 
 // Recall takes a gate's previous status and its UID from its live version, if there is one. The problem says
@@ -101,17 +91,11 @@ func (c *Cluster) Select(ctx context.Context, read evaluator.Read, gateNamespace
 
 func (c *Cluster) trySelect(ctx context.Context, read evaluator.Read, gateNamespace string) (evaluator.Selection, error) {
 	version := read.Kind.GroupVersion()
-	resources, ok := c.resources[version]
-	if !ok {
-		list, err := c.discovery.ServerResourcesForGroupVersionWithContext(ctx, version.String())
-		if err != nil {
-			return evaluator.Selection{}, err
-		}
-		resources, c.resources[version] = list.APIResources, list.APIResources
+	resources, err := c.Resources(ctx, version)
+	if err != nil {
+		return evaluator.Selection{}, err
 	}
-	i := slices.IndexFunc(resources, func(r metav1.APIResource) bool {
-		return r.Kind == read.Kind.Kind && !strings.Contains(r.Name, "/")
-	})
+	i := slices.IndexFunc(resources, func(r metav1.APIResource) bool { return r.Kind == read.Kind.Kind })
 	if i < 0 {
 		return notServed(read.Kind), nil
 	}

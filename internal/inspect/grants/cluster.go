@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
 	"gate.sh/controller/internal/evidence/access"
+	"gate.sh/controller/internal/inspect/warnings"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )
@@ -26,25 +25,19 @@ import (
 // cluster asks the API server each question once.
 type cluster struct {
 	client    dynamic.Interface
-	discovery *discovery.DiscoveryClient
+	discovery *warnings.Cluster
 
-	classes  map[string]*evaluator.Class
-	versions map[schema.GroupVersion]served
-	granted  map[access.Need]bool
-	absent   map[string]bool
+	classes map[string]*evaluator.Class
+	granted map[access.Need]bool
+	absent  map[string]bool
 }
 
-type served struct {
-	resources []metav1.APIResource
-	err       error
-}
-
-func newCluster(config *rest.Config) (c *cluster, err error) {
-	c = &cluster{classes: map[string]*evaluator.Class{}, versions: map[schema.GroupVersion]served{}, granted: map[access.Need]bool{}, absent: map[string]bool{}}
-	c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
+func newCluster(config *rest.Config) (*cluster, error) {
+	clients, err := warnings.Connect(config)
 	if err != nil {
 		return nil, err
 	}
+	c := &cluster{discovery: clients.Cluster(), classes: map[string]*evaluator.Class{}, granted: map[access.Need]bool{}, absent: map[string]bool{}}
 	c.client, err = dynamic.NewForConfig(config)
 	return c, err
 }
@@ -79,23 +72,14 @@ func (c *cluster) class(ctx context.Context, name string) (*evaluator.Class, err
 	return c.classes[name], nil
 }
 
-// resource asks about one group version, so that a broken aggregated API touches only the gates that name it.
+// resource finds the one for a kind that the controller could watch.
 func (c *cluster) resource(ctx context.Context, kind schema.GroupVersionKind) (metav1.APIResource, error) {
-	version, asked := c.versions[kind.GroupVersion()]
-	if !asked {
-		list, err := c.discovery.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
-		if err == nil {
-			version.resources = list.APIResources
-		} else if !apierrors.IsNotFound(err) {
-			version.err = fmt.Errorf("the API server is not answering about %s: %w", kind.GroupVersion(), err)
-		}
-		c.versions[kind.GroupVersion()] = version
+	resources, err := c.discovery.Resources(ctx, kind.GroupVersion())
+	if err != nil && !apierrors.IsNotFound(err) {
+		return metav1.APIResource{}, fmt.Errorf("the API server is not answering about %s: %w", kind.GroupVersion(), err)
 	}
-	if version.err != nil {
-		return metav1.APIResource{}, version.err
-	}
-	for _, r := range version.resources {
-		if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") && slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch") {
+	for _, r := range resources {
+		if r.Kind == kind.Kind && slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch") {
 			return r, nil
 		}
 	}

@@ -2,6 +2,7 @@ package warnings
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,8 +19,13 @@ import (
 // Cluster is the World of an API server. It asks each question once, so it serves one short task.
 type Cluster struct {
 	Clients
-	kinds   map[schema.GroupVersion]map[string]bool
+	served  map[schema.GroupVersion]served
 	missing map[string]bool
+}
+
+type served struct {
+	resources []metav1.APIResource
+	err       error
 }
 
 // Clients are what a Cluster asks through. They may be shared.
@@ -43,23 +49,30 @@ func Connect(config *rest.Config) (Clients, error) {
 
 // Cluster returns one that knows nothing yet.
 func (c Clients) Cluster() *Cluster {
-	return &Cluster{c, map[schema.GroupVersion]map[string]bool{}, map[string]bool{}}
+	return &Cluster{c, map[schema.GroupVersion]served{}, map[string]bool{}}
+}
+
+// Resources lists those of one group version, without subresources. So a broken aggregated API touches only the gates that name it.
+func (c *Cluster) Resources(ctx context.Context, version schema.GroupVersion) ([]metav1.APIResource, error) {
+	got, asked := c.served[version]
+	if !asked {
+		var list *metav1.APIResourceList
+		list, got.err = c.discovery.ServerResourcesForGroupVersionWithContext(ctx, version.String())
+		if got.err == nil {
+			got.resources = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
+		}
+		c.served[version] = got
+	}
+	return got.resources, got.err
 }
 
 // Kinds implements World.
 func (c *Cluster) Kinds(ctx context.Context, version schema.GroupVersion) map[string]bool {
-	if kinds, asked := c.kinds[version]; asked {
-		return kinds
-	}
+	resources, _ := c.Resources(ctx, version) // what cannot be told gets no warning
 	kinds := map[string]bool{}
-	if list, err := c.discovery.ServerResourcesForGroupVersionWithContext(ctx, version.String()); err == nil {
-		for _, resource := range list.APIResources {
-			if !strings.Contains(resource.Name, "/") {
-				kinds[resource.Kind] = resource.Namespaced
-			}
-		}
+	for _, resource := range resources {
+		kinds[resource.Kind] = resource.Namespaced
 	}
-	c.kinds[version] = kinds
 	return kinds
 }
 
