@@ -48,10 +48,7 @@ or, with --strict, has warnings.`,
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			o.input.Stdin = cmd.InOrStdin()
-			return o.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
-		},
+		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVarP(&o.input.Paths, "filename", "f", nil, "A file or folder of YAML or JSON, or - for standard input; may be repeated")
@@ -66,9 +63,10 @@ or, with --strict, has warnings.`,
 	return cmd
 }
 
-func (o *evalOptions) run(ctx context.Context, out, errOut io.Writer) error {
-	write, ok := evalPrinters[o.output]
-	if !ok {
+func (o *evalOptions) run(cmd *cobra.Command, _ []string) error {
+	ctx, errOut := cmd.Context(), cmd.ErrOrStderr()
+	o.input.Stdin = cmd.InOrStdin()
+	if checkStructuredFormat(o.output) != nil {
 		return fmt.Errorf("--output: %q is neither json nor yaml", o.output)
 	}
 	if len(o.input.Paths) == 0 {
@@ -87,7 +85,7 @@ func (o *evalOptions) run(ctx context.Context, out, errOut io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := write(out, results); err != nil {
+	if err := printResults(cmd.OutOrStdout(), o.output, results); err != nil {
 		return err
 	}
 	if o.strict && warned > 0 {

@@ -16,27 +16,14 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
-// evalPrinters has an entry for each value of --output.
-var evalPrinters = map[string]func(io.Writer, []dryrun.Result) error{
-	"":     printRules,
-	"json": printAs("json"),
-	"yaml": printAs("yaml"),
-}
-
-// asList is a List, so that the output can be read again as input.
-func asList(results []dryrun.Result) map[string]any {
-	items := make([]any, len(results))
-	for i, r := range results {
-		items[i] = r.Object()
+func printResults(w io.Writer, format string, results []dryrun.Result) error {
+	if format != "" {
+		items := make([]any, len(results))
+		for i, r := range results {
+			items[i] = r.Object()
+		}
+		return printStructured(w, format, asList(items))
 	}
-	return map[string]any{"apiVersion": "v1", "kind": "List", "items": items}
-}
-
-func printAs(format string) func(io.Writer, []dryrun.Result) error {
-	return func(w io.Writer, results []dryrun.Result) error { return printStructured(w, format, asList(results)) }
-}
-
-func printRules(w io.Writer, results []dryrun.Result) error {
 	blocks := make([]string, len(results))
 	for i, r := range results {
 		blocks[i] = describe(r, paletteFor(w))

@@ -18,13 +18,8 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Show what keeps a gate closed, through the gates that it depends on",
 		Example: `  kubectl gate explain release -n shop
   kubectl gate explain clustergate/freeze -o json`,
-		Args: oneGate,
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return completeGates(config)(cmd, args, prefix)
-		},
+		Args:              oneGate,
+		ValidArgsFunction: completeFirstGate(config),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkStructuredFormat(output); err != nil {
 				return err

@@ -47,13 +47,8 @@ func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
 	return c, err
 }
 
-// gates is the ClusterGates, or else the Gates of a namespace ("" for all).
-func (c *cluster) gates(namespace string, clusterScoped bool) dynamic.ResourceInterface {
-	return inspect.Query{ClusterScoped: clusterScoped, Namespace: namespace}.Client(c.client)
-}
-
 func (c *cluster) get(ctx context.Context, key types.NamespacedName) (v1alpha1.Gate, error) {
-	stored, err := c.gates(key.Namespace, key.Namespace == "").Get(ctx, key.Name, metav1.GetOptions{})
+	stored, err := inspect.QueryFor(key).Client(c.client).Get(ctx, key.Name, metav1.GetOptions{})
 	if err != nil {
 		return v1alpha1.Gate{}, fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
@@ -80,10 +75,10 @@ type patchOptions struct {
 }
 
 // patchSpec merges fields into a gate's spec.
-func patchSpec[Field any](ctx context.Context, c *cluster, key types.NamespacedName, spec map[string]Field, o patchOptions) (*unstructured.Unstructured, error) {
+func patchSpec(ctx context.Context, c *cluster, key types.NamespacedName, spec map[string]any, o patchOptions) (*unstructured.Unstructured, error) {
 	patch, err := json.Marshal(struct {
 		Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
-		Spec     map[string]Field  `json:"spec"`
+		Spec     map[string]any    `json:"spec"`
 	}{metav1.ObjectMeta{ResourceVersion: o.resourceVersion}, spec})
 	if err != nil {
 		return nil, err
@@ -92,7 +87,7 @@ func patchSpec[Field any](ctx context.Context, c *cluster, key types.NamespacedN
 	if o.dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	gate, err := c.gates(key.Namespace, key.Namespace == "").Patch(ctx, key.Name, types.MergePatchType, patch, options)
+	gate, err := inspect.QueryFor(key).Client(c.client).Patch(ctx, key.Name, types.MergePatchType, patch, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", inspect.Title(key), err)
 	}
@@ -146,7 +141,7 @@ func checkGateFormat(format string) error {
 // printGates prints gates as kubectl would, or without a format, each with what has become of it.
 func printGates(w io.Writer, format string, gates []*unstructured.Unstructured, outcome string) error {
 	if format == "json" || format == "yaml" {
-		return printStructured(w, format, map[string]any{"apiVersion": "v1", "kind": "List", "items": gates})
+		return printStructured(w, format, asList(gates))
 	}
 	for _, g := range gates {
 		text := inspect.Title(types.NamespacedName{Namespace: g.GetNamespace(), Name: g.GetName()}) + " " + outcome
@@ -170,7 +165,7 @@ func completeGates(config *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
 		defer cancel()
 		for _, prefix := range []string{"", "clustergate/"} {
-			list, err := c.gates(c.namespace, prefix != "").List(ctx, metav1.ListOptions{})
+			list, err := inspect.Query{Namespace: c.namespace, ClusterScoped: prefix != ""}.Client(c.client).List(ctx, metav1.ListOptions{})
 			if err != nil {
 				continue
 			}
@@ -181,5 +176,15 @@ func completeGates(config *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 			}
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeFirstGate offers gates for the first argument alone.
+func completeFirstGate(config *genericclioptions.ConfigFlags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return completeGates(config)(cmd, args, typed)
 	}
 }

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
 
@@ -114,7 +112,7 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 	var fromGit bool
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		// It looks through a dry run, so that the right to patch is still all that it takes.
-		found, err := patchSpec(cmd.Context(), c, key, map[string]*overridePatch{}, patchOptions{dryRun: true})
+		found, err := patchSpec(cmd.Context(), c, key, map[string]any{}, patchOptions{dryRun: true})
 		if err != nil {
 			return err
 		}
@@ -125,7 +123,11 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 		fromGit = fluxOwnsOverride(found)
 		before = currentOverrides(found, time.Now())
 		next = o.next(before, by, time.Now())
-		gate, err = o.write(cmd.Context(), c, key, next, found.GetResourceVersion())
+		var options patchOptions
+		if o.keepPrevious {
+			options.resourceVersion = found.GetResourceVersion() // or a freeze that has come since would be lost
+		}
+		gate, err = patchSpec(cmd.Context(), c, key, map[string]any{"override": next}, options)
 		return err
 	})
 	if err != nil {
@@ -192,14 +194,6 @@ func (o *overrideOptions) next(before []*keptOverride, by *v1alpha1.User, now ti
 		next.State, next.Reason, next.Until = v1alpha1.Closed, "resumed", v1alpha1.NewTime(time.Unix(0, 0))
 	}
 	return next
-}
-
-func (o *overrideOptions) write(ctx context.Context, c *cluster, key types.NamespacedName, next *overridePatch, version string) (*unstructured.Unstructured, error) {
-	spec, options := map[string]*overridePatch{"override": next}, patchOptions{}
-	if o.keepPrevious {
-		options.resourceVersion = version // or a freeze that has come since would be lost
-	}
-	return patchSpec(ctx, c, key, spec, options)
 }
 
 func (o *overrideOptions) outcome(next *overridePatch) string {

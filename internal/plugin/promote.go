@@ -29,13 +29,8 @@ With --wait the exit code is that of wait: 3 if the gate has failed for the revi
 			}
 			return nil
 		},
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return completeGates(config)(cmd, args, prefix)
-		},
-		RunE: o.run,
+		ValidArgsFunction: completeFirstGate(config),
+		RunE:              o.run,
 	}
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "Wait until the gate is open for the revision")
 	cmd.Flags().Var((*durationFlag)(&o.timeout), "timeout", "How long to wait; 0 looks just once (default for ever)")
@@ -54,7 +49,7 @@ func (o *promoteOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	gate, err := patchSpec(cmd.Context(), c, key, map[string]revisionFlag{"revision": o.revision}, patchOptions{})
+	gate, err := patchSpec(cmd.Context(), c, key, map[string]any{"revision": o.revision}, patchOptions{})
 	switch {
 	case err != nil:
 		return err

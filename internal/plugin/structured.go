@@ -29,3 +29,8 @@ func printStructured(w io.Writer, format string, v any) error {
 	}
 	return err
 }
+
+// asList is a List, so that the output can be read again as input.
+func asList(items any) map[string]any {
+	return map[string]any{"apiVersion": "v1", "kind": "List", "items": items}
+}

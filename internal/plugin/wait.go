@@ -80,7 +80,7 @@ func (o *waitOptions) await(cmd *cobra.Command, c *cluster, args []string) error
 		running.Go(func() { f.follow(ctx, updates) })
 	}
 
-	display := newProgress(cmd.ErrOrStderr())
+	display := &progress{w: cmd.ErrOrStderr(), terminal: isTerminal(cmd.ErrOrStderr())}
 	state := newWaitState(followers, v1alpha1.Revision(o.revision))
 	state.had[o.promoted] = true
 	clock := time.NewTicker(inspect.OverdueAfter / 2)
@@ -126,11 +126,11 @@ func (o *waitOptions) followers(c *cluster, args []string) ([]*follower, error) 
 		if _, err := labels.Parse(o.labels); err != nil {
 			return nil, fmt.Errorf("--selector: %w", err)
 		}
-		namespace := c.namespace
+		q := inspect.Query{Namespace: c.namespace}
 		if o.all {
-			namespace = ""
+			q.Namespace = ""
 		}
-		return []*follower{{client: c.gates(namespace, false), labels: o.labels, title: strings.TrimSpace("Gates " + o.labels)}}, nil
+		return []*follower{{client: q.Client(c.client), labels: o.labels, title: strings.TrimSpace("Gates " + o.labels)}}, nil
 	case len(args) == 0:
 		return nil, errors.New("name a gate, or select some with -l or -A")
 	}
@@ -141,7 +141,7 @@ func (o *waitOptions) followers(c *cluster, args []string) ([]*follower, error) 
 			return nil, err
 		}
 		if !slices.ContainsFunc(followers, func(f *follower) bool { return f.title == inspect.Title(key) }) {
-			followers = append(followers, &follower{client: c.gates(key.Namespace, key.Namespace == ""), name: key.Name, title: inspect.Title(key)})
+			followers = append(followers, &follower{client: inspect.QueryFor(key).Client(c.client), name: key.Name, title: inspect.Title(key)})
 		}
 	}
 	return followers, nil

@@ -14,10 +14,6 @@ type progress struct {
 	shown    bool
 }
 
-func newProgress(w io.Writer) *progress {
-	return &progress{w: w, terminal: isTerminal(w)}
-}
-
 func (p *progress) show(s *waitState) {
 	news := s.news
 	s.news, p.shown = nil, true
