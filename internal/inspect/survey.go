@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -183,12 +184,7 @@ func isPlainlyOpen(gateJSON string, now time.Time) bool {
 func (s *Survey) follow(ctx context.Context, q Query, now time.Time) (closed []*Gate, _ Mark, _ error) {
 	if !s.listed[Query{ClusterScoped: q.ClusterScoped}] && !s.listed[Query{ClusterScoped: q.ClusterScoped, Namespace: q.Namespace}] {
 		gates, end, err := s.finder.follow(ctx, q)
-		for _, g := range gates {
-			if !IsOpen(&g.Gate, now) {
-				closed = append(closed, g)
-			}
-		}
-		return closed, end, err
+		return slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return IsOpen(&g.Gate, now) }), end, err
 	}
 	for _, o := range s.selected(q) {
 		g, err := s.closed(ctx, o, now)

@@ -50,11 +50,7 @@ func Gates(ctx context.Context, documents []Document, compiler evaluator.Compile
 
 func admit(ctx context.Context, d Document, compiler evaluator.Compiler) (Gate, []error) {
 	gate := Gate{Document: d, UID: string(d.GetUID())}
-	schemas, err := loadSchemas()
-	if err != nil {
-		return gate, []error{err}
-	}
-	schema := schemas[d.GetKind()]
+	schema := builtInSchemas()[d.GetKind()]
 	errs, warnings := emptyKeys(d.Object)
 	gate.Warnings = warnings
 	errs = append(errs, schema.normalize(d.Object)...)

@@ -20,7 +20,10 @@ func CheckOthers(ctx context.Context, documents []Document) error {
 		checked := Document{d.DeepCopy(), d.Origin}
 		faults := checkSchema(ctx, checked)
 		if len(faults) == 0 && d.Is(v1alpha1.PrometheusSourceKind) {
-			faults = checkSource(checked)
+			spec, _ := json.Marshal(checked.Object["spec"]) // it was decoded from JSON
+			if err := promql.Check(spec); err != nil {
+				faults = []error{err}
+			}
 		}
 		for _, fault := range faults {
 			errs = append(errs, d.Wrap(fault))
@@ -31,24 +34,10 @@ func CheckOthers(ctx context.Context, documents []Document) error {
 
 // checkSchema also prunes and defaults the document.
 func checkSchema(ctx context.Context, d Document) []error {
-	schemas, err := loadSchemas()
-	if err != nil {
-		return []error{err}
-	}
-	errs := schemas[d.GetKind()].normalize(d.Object)
-	for _, fault := range schemas[d.GetKind()].validate(ctx, d.Unstructured) {
+	schema := builtInSchemas()[d.GetKind()]
+	errs := schema.normalize(d.Object)
+	for _, fault := range schema.validate(ctx, d.Unstructured) {
 		errs = append(errs, inWords(fault, nil))
 	}
 	return errs
-}
-
-func checkSource(d Document) []error {
-	spec, err := json.Marshal(d.Object["spec"])
-	if err == nil {
-		err = promql.Check(spec)
-	}
-	if err != nil {
-		return []error{err}
-	}
-	return nil
 }

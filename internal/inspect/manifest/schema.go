@@ -34,12 +34,9 @@ type crdSchema struct {
 	rules      *cel.Validator
 }
 
-// loadSchemas returns the built-in CRDs by kind.
-var loadSchemas = sync.OnceValues(func() (map[string]*crdSchema, error) {
-	files, err := fs.Glob(manifests.CRDs, "crds/*.yaml")
-	if err != nil {
-		return nil, err
-	}
+// builtInSchemas returns the built-in CRDs by kind.
+var builtInSchemas = sync.OnceValue(func() map[string]*crdSchema {
+	files, _ := fs.Glob(manifests.CRDs, "crds/*.yaml") // the pattern is valid
 	schemas := map[string]*crdSchema{}
 	for _, file := range files {
 		var crd apiextensionsv1.CustomResourceDefinition
@@ -51,10 +48,10 @@ var loadSchemas = sync.OnceValues(func() (map[string]*crdSchema, error) {
 			schemas[crd.Spec.Names.Kind], err = newSchema(&crd)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("load the built-in %s: %w", file, err)
+			panic(fmt.Errorf("load the built-in %s: %w", file, err)) // a test reads the same files
 		}
 	}
-	return schemas, nil
+	return schemas
 })
 
 func newSchema(crd *apiextensionsv1.CustomResourceDefinition) (*crdSchema, error) {

@@ -24,30 +24,19 @@ type Catalogue struct {
 
 // Embedded is the catalogue that ships with the programs. Each of its rules is compiled on first use.
 var Embedded = sync.OnceValue(func() *Catalogue {
-	c, err := readEmbedded()
-	if err != nil {
-		panic(err) // a test reads the same files
-	}
-	return c
-})
-
-func readEmbedded() (*Catalogue, error) {
 	c := &Catalogue{rules: map[schema.GroupKind]*Rule{}}
-	files, err := fs.Glob(embedded, "catalogue/*.yaml")
-	if err != nil {
-		return nil, err
-	}
+	files, _ := fs.Glob(embedded, "catalogue/*.yaml") // the pattern is valid
 	for _, file := range files {
 		data, err := embedded.ReadFile(file)
 		if err == nil {
 			err = c.read(data)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
+			panic(fmt.Errorf("%s: %w", file, err)) // a test reads the same files
 		}
 	}
-	return c, nil
-}
+	return c
+})
 
 // With returns a catalogue in which the rules of a file are added, or replace those for the same kinds.
 // An error gives the line and the cause.
