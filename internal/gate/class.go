@@ -21,17 +21,13 @@ func (g *Gate) followClass(name string) {
 	if g.class != nil && g.class.name == name {
 		return
 	}
-	g.leaveClass()
-	if name != "" && g.opts.Classes != nil {
-		name = strings.Clone(name)
-		g.class = &classUse{Class: g.opts.Classes.Follow(g, name), name: name}
-	}
-}
-
-func (g *Gate) leaveClass() {
 	if g.class != nil {
 		g.class.Release()
 		g.class = nil
+	}
+	if name != "" && g.opts.Classes != nil {
+		name = strings.Clone(name)
+		g.class = &classUse{Class: g.opts.Classes.Follow(g, name), name: name}
 	}
 }
 

@@ -193,7 +193,7 @@ func (g *Gate) Release() {
 	g.opts.Budget.Release(&g.claim)
 	g.stopMeasuring()
 	g.keepWhole(false)
-	g.leaveClass()
+	g.followClass("")
 	g.bindings, g.program, g.admission, g.memo = nil, nil, admission{}, evaluator.Memo{}
 }
 

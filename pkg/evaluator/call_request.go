@@ -105,8 +105,7 @@ func (c *call) render(env *condition.Env) (*Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("url %w", err)
 	}
-	_, err = c.token.RenderParts(env.Data, env.Budget, r.addToToken)
-	if err != nil {
+	if err := c.token.RenderParts(env.Data, env.Budget, r.addToToken); err != nil {
 		return nil, fmt.Errorf("token: %w", condition.Censor(err, c.token.Private || env.Private))
 	}
 	return &r, nil

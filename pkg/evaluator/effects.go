@@ -43,12 +43,9 @@ func merged(old, added map[string]string) map[string]string {
 	if len(added) == 0 {
 		return old
 	}
-	all := maps.Clone(added)
-	for name, text := range old {
-		if _, replaced := added[name]; !replaced {
-			all[name] = text
-		}
-	}
+	all := map[string]string{}
+	maps.Copy(all, old)
+	maps.Copy(all, added)
 	return all
 }
 

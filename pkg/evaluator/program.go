@@ -124,9 +124,7 @@ func readHeader(specJSON []byte) (own header, err error) {
 	return own, cmp.Or(overrideErr, err)
 }
 
-func (own header) invalid(err error) *Program {
-	return &Program{header: own, rules: noRules, extras: &extras{err: err}}
-}
+func (own header) invalid(err error) *Program { return own.invalidBut(nil, err) }
 
 // Err says why the spec is invalid, if it is.
 func (p *Program) Err() error { return p.err }

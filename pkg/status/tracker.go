@@ -79,14 +79,6 @@ type hold struct {
 	queued  time.Duration
 }
 
-// began is zero for no hold.
-func (h *hold) began() time.Time {
-	if h == nil {
-		return time.Time{}
-	}
-	return h.since
-}
-
 type memory struct {
 	outputs, latched map[string]string
 	// The rest was decided by the spec with this hash.
@@ -179,7 +171,9 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 			t.withdrawing = append(t.withdrawing, r.Revision)
 		}
 	}
-	next.HeldSince = v1alpha1.NewTime(t.hold.began())
+	if t.hold != nil {
+		next.HeldSince = v1alpha1.NewTime(t.hold.since)
+	}
 	describe(&next, in, v)
 	record(&next, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)

@@ -198,7 +198,7 @@ func (c *Checkpoint) review(p permission) (decision, error) {
 
 	ctx, cancel := context.WithTimeout(c.ctx, reviewTimeout)
 	defer cancel()
-	review, err := c.reviewer.SubjectAccessReviews().Create(ctx, p.review(), metav1.CreateOptions{})
+	review, err := c.reviewer.SubjectAccessReviews().Create(ctx, p.Review(), metav1.CreateOptions{})
 	if err != nil {
 		return failing, err
 	}

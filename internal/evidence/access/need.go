@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -24,9 +23,6 @@ func (n Need) AnyName() Need {
 	n.name = ""
 	return n
 }
-
-// Review is the question that the controller asks the API server.
-func (n Need) Review() *authorizationv1.SubjectAccessReview { return n.review() }
 
 func (n Need) String() string {
 	what := n.qualifiedResource()

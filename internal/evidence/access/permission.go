@@ -21,7 +21,8 @@ type permission struct {
 	verb, group, resource, namespace, name string
 }
 
-func (p permission) review() *authorizationv1.SubjectAccessReview {
+// Review is the question that the controller asks the API server.
+func (p permission) Review() *authorizationv1.SubjectAccessReview {
 	return &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User:   serviceaccount.MakeUsername(p.tenant, reader),
 		Groups: append(serviceaccount.MakeGroupNames(p.tenant), user.AllAuthenticated),

@@ -153,7 +153,7 @@ func (t *queryTest) ask(env *Env) Outcome {
 
 func (t *queryTest) render(env *Env) (string, error) {
 	var query promtext.Builder
-	_, err := t.query.RenderParts(env.Data, env.Budget, query.Write)
+	err := t.query.RenderParts(env.Data, env.Budget, query.Write)
 	if err == nil {
 		err = query.Err()
 	}

@@ -34,7 +34,7 @@ func (c *Catalogue) read(file []byte) error {
 		return err
 	}
 	for _, list := range lists {
-		if list.Kind != yaml.SequenceNode && !isNull(list) {
+		if list.Kind != yaml.SequenceNode && list.ShortTag() != "!!null" {
 			return faultAt(list, `expected a list of rules, each starting with "- group:"`)
 		}
 		for _, node := range list.Content {
@@ -151,8 +151,6 @@ func path(node *yaml.Node) (fieldpath.Path, error) {
 	}
 	return fieldpath.Parse(written)
 }
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 func faultAt(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", node.Line, fmt.Errorf(format, args...))

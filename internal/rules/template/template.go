@@ -90,9 +90,9 @@ func (t *Template) Render(data map[string]any, budget *value.Budget) (Output, er
 }
 
 // RenderParts is Render piece by piece, telling the template's own text from what its actions print.
-func (t *Template) RenderParts(data map[string]any, budget *value.Budget, emit func(part string, literal bool)) (partial bool, err error) {
-	r, err := t.run(data, budget, emit)
-	return r.partial, err
+func (t *Template) RenderParts(data map[string]any, budget *value.Budget, emit func(part string, literal bool)) error {
+	_, err := t.run(data, budget, emit)
+	return err
 }
 
 func (t *Template) run(data map[string]any, budget *value.Budget, emit func(part string, literal bool)) (run, error) {
