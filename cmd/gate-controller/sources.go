@@ -42,7 +42,7 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 	f.calls.Secret, f.calls.Service = checkpoint.Secret, checkpoint.Service
 	caller := outbound.New(f.calls)
 	// A client of their own, so that queries and calls never wait for each other. Each PrometheusSource has its own bound.
-	asker := outbound.New(outbound.Options{Allow: f.calls.Allow, Secret: promql.KeepSecrets(checkpoint.Secret), Concurrency: math.MaxInt32, PerNamespace: math.MaxInt32})
+	asker := outbound.New(outbound.Options{Allow: f.calls.Allow, Secret: promql.CacheSecrets(checkpoint.Secret), Concurrency: math.MaxInt32, PerNamespace: math.MaxInt32})
 	queryBudget := budget.New("query_bytes", queryBytes, "queries and their answers", budget.Bytes(queryBytes))
 	queries := promql.New(promql.Options{Objects: objects, Send: asker.Do, Concurrency: f.queryConcurrency, Budget: queryBudget, Ended: metrics.Queries(m, promql.Outcomes)})
 	admission := policies.New(cache)

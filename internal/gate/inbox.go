@@ -14,11 +14,11 @@ const maxCauses = 4
 // inbox has the causes for the next step. Any goroutine fills it, and Step drains it.
 type inbox struct {
 	mu sync.Mutex
-	// mail is nil while there are none, as for most gates.
-	*mail
+	// pending is nil while there are none, as for most gates.
+	*pending
 }
 
-type mail struct {
+type pending struct {
 	causes []evidence.Cause
 	since  time.Time // of the first
 }
@@ -38,8 +38,8 @@ func (g *Gate) Note(cause evidence.Cause) {
 	in := &g.inbox
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.mail == nil {
-		in.mail = &mail{}
+	if in.pending == nil {
+		in.pending = &pending{}
 		if g.opts.Now != nil {
 			in.since = g.opts.Now()
 		}
@@ -52,12 +52,12 @@ func (g *Gate) Note(cause evidence.Cause) {
 func (in *inbox) drain(now time.Time) (causes []evidence.Cause, waited time.Duration) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.mail == nil {
+	if in.pending == nil {
 		return nil, 0
 	}
 	if !in.since.IsZero() {
 		waited = max(0, now.Sub(in.since))
 	}
-	causes, in.mail = in.causes, nil
+	causes, in.pending = in.causes, nil
 	return causes, waited
 }

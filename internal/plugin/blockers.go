@@ -120,7 +120,7 @@ func printReport(w io.Writer, r *inspect.Report, namespace, format string) error
 			since = b.Since.UTC().Format(time.RFC3339)
 		}
 		owner := cmp.Or(value.Clip(inspect.ListSome(b.Owners, 2), 60), "-")
-		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, line(owner), line(describeCause(b)+describePlace(b)))
+		fmt.Fprintf(table, "%d\t%d\t%s\t%s\t%s\n", b.Gates, b.Namespaces, since, safeLine(owner), safeLine(describeCause(b)+describePlace(b)))
 	}
 	scope := ""
 	if namespace != "" {

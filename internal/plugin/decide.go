@@ -144,7 +144,7 @@ func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate
 	if o.revision != "" {
 		what = "Revision " + string(o.revision) + " of " + what
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), line(what+" is "+strings.ToLower(string(o.decision))+" by "+me.Username))
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), safeLine(what+" is "+strings.ToLower(string(o.decision))+" by "+me.Username))
 	return err
 }
 

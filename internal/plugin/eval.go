@@ -123,7 +123,7 @@ func (o *evalOptions) evaluate(ctx context.Context, gates []manifest.Gate, world
 func warn(ctx context.Context, w io.Writer, gates []manifest.Gate, world warnings.World) (count int) {
 	for _, gate := range gates {
 		for _, text := range slices.Concat(gate.Warnings, warnings.For(ctx, gate.Program, gate.GetNamespace(), world)) {
-			fmt.Fprintln(w, "warning:", line(gate.Wrap(errors.New(text)).Error()))
+			fmt.Fprintln(w, "warning:", safeLine(gate.Wrap(errors.New(text)).Error()))
 			count++
 		}
 	}

@@ -36,14 +36,16 @@ func printResults(w io.Writer, format string, results []dryrun.Result) error {
 func describe(r dryrun.Result, colours palette) string {
 	var b strings.Builder
 	const width = len("Unknown")
-	row := func(result, text string) { fmt.Fprintf(&b, "  %s  %s\n", colours.result(result, width), line(text)) }
-	remark := func(text string) { fmt.Fprintf(&b, "  %s\n", line(text)) }
+	row := func(result, text string) {
+		fmt.Fprintf(&b, "  %s  %s\n", colours.result(result, width), safeLine(text))
+	}
+	remark := func(text string) { fmt.Fprintf(&b, "  %s\n", safeLine(text)) }
 
 	opened := metav1.Condition{Reason: r.Verdict.Reason, Message: r.Verdict.Message}
 	if c := r.Status.OpenedCondition(); c.Reason == v1alpha1.ReasonDeadlineExceeded {
 		opened = c // which only the status knows of
 	}
-	fmt.Fprintf(&b, "%s: %s (%s)\n", line(r.Gate.Title()), colours.result(string(r.Status.State), 0), line(opened.Reason))
+	fmt.Fprintf(&b, "%s: %s (%s)\n", safeLine(r.Gate.Title()), colours.result(string(r.Status.State), 0), safeLine(opened.Reason))
 	if r.Status.Revision != "" {
 		remark("Revision: " + r.Status.Revision)
 	}
@@ -56,7 +58,7 @@ func describe(r dryrun.Result, colours palette) string {
 	for _, target := range r.Verdict.Status.TargetConditions {
 		row(string(target.Status), fmt.Sprintf("target %s (%s)", target.Type, target.Reason))
 		for detail := range strings.Lines(target.Message) {
-			fmt.Fprintf(&b, "  %*s    %s\n", width, "", line(strings.TrimSpace(detail)))
+			fmt.Fprintf(&b, "  %*s    %s\n", width, "", safeLine(strings.TrimSpace(detail)))
 		}
 	}
 	for _, rule := range r.Verdict.Rules {

@@ -33,7 +33,7 @@ func report(w io.Writer, err error) int {
 			report(w, err)
 		}
 	} else {
-		fmt.Fprintln(w, "error:", line(err.Error()))
+		fmt.Fprintln(w, "error:", safeLine(err.Error()))
 	}
 	return int(exitInvalid)
 }

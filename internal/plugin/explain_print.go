@@ -18,7 +18,7 @@ type outline struct {
 }
 
 func (o *outline) add(format string, args ...any) {
-	o.children = append(o.children, outline{text: line(fmt.Sprintf(format, args...))})
+	o.children = append(o.children, outline{text: safeLine(fmt.Sprintf(format, args...))})
 }
 
 func (o outline) String() string {
@@ -39,12 +39,12 @@ func (o outline) write(b *strings.Builder, first, rest string) {
 }
 
 func gateOutline(x inspect.Explanation, colours palette) outline {
-	o := outline{text: line(x.Gate)}
+	o := outline{text: safeLine(x.Gate)}
 	if x.State != "" {
 		o.text += ": " + resultWithReason(colours, string(x.State), x.Reason)
 	}
 	if x.Revision != "" {
-		o.text += " for revision " + line(x.Revision)
+		o.text += " for revision " + safeLine(x.Revision)
 	}
 	if x.Mark != "" {
 		o.text += " [" + x.Mark.Describe() + "]"
@@ -205,7 +205,7 @@ func describePassed(all []v1alpha1.PassedRevision) string {
 }
 
 func targetOutline(t inspect.ExplainedTarget, colours palette) outline {
-	o := outline{text: "target " + line(t.Name) + ": " + resultWithReason(colours, string(t.Status), t.Reason)}
+	o := outline{text: "target " + safeLine(t.Name) + ": " + resultWithReason(colours, string(t.Status), t.Reason)}
 	for _, detail := range t.Details {
 		o.add("%s", detail)
 	}
@@ -222,5 +222,5 @@ func resultWithReason(colours palette, result, reason string) string {
 	if reason == "" {
 		return colours.result(result, 0)
 	}
-	return colours.result(result, 0) + " (" + line(reason) + ")"
+	return colours.result(result, 0) + " (" + safeLine(reason) + ")"
 }

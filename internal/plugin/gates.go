@@ -148,7 +148,7 @@ func printGates(w io.Writer, format string, gates []*unstructured.Unstructured, 
 		if format == "name" {
 			text = strings.ToLower(g.GetKind()) + "." + v1alpha1.Group + "/" + g.GetName()
 		}
-		if _, err := fmt.Fprintln(w, line(text)); err != nil {
+		if _, err := fmt.Fprintln(w, safeLine(text)); err != nil {
 			return err
 		}
 	}

@@ -58,11 +58,11 @@ label ` + grantLabel + `=sensitive. The others have ` + grantLabel + `=routine.`
 
 func warnOfGrants(w io.Writer, survey grants.Survey) {
 	for _, text := range survey.Warnings {
-		fmt.Fprintln(w, "warning:", line(text))
+		fmt.Fprintln(w, "warning:", safeLine(text))
 	}
 	for _, grant := range survey.Lacking {
 		for _, gate := range grant.SensitiveFor {
-			fmt.Fprintln(w, "warning:", line(fmt.Sprintf("Gate %s asks for a sensitive read, to %s: check that its team may have that", gate, grant.Need)))
+			fmt.Fprintln(w, "warning:", safeLine(fmt.Sprintf("Gate %s asks for a sensitive read, to %s: check that its team may have that", gate, grant.Need)))
 		}
 	}
 	if len(survey.Lacking) == 0 {
@@ -76,13 +76,13 @@ func warnOfGrants(w io.Writer, survey grants.Survey) {
 func printGrants(w io.Writer, lacking []grants.Grant) error {
 	var out bytes.Buffer
 	for _, grant := range lacking {
-		fmt.Fprintf(&out, "---\n# %s\n", line(fmt.Sprintf("Lets the Gates of %s %s. Needed by:", grant.Tenant(), grant.Need)))
+		fmt.Fprintf(&out, "---\n# %s\n", safeLine(fmt.Sprintf("Lets the Gates of %s %s. Needed by:", grant.Tenant(), grant.Need)))
 		for _, gate := range grant.Gates {
 			remark := ""
 			if slices.Contains(grant.SensitiveFor, gate) {
 				remark = " (sensitive)"
 			}
-			fmt.Fprintf(&out, "#   Gate %s%s\n", line(gate), remark)
+			fmt.Fprintf(&out, "#   Gate %s%s\n", safeLine(gate), remark)
 		}
 		class := "routine"
 		if len(grant.SensitiveFor) == len(grant.Gates) {

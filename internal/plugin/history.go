@@ -60,7 +60,7 @@ func printHistory(w io.Writer, history []v1alpha1.HistoryEntry) error {
 		}
 		cells := []string{e.Time.UTC().Format(time.RFC3339), string(e.State), e.Revision, e.Reason, by, e.Message}
 		for i := range cells {
-			cells[i] = cmp.Or(line(cells[i]), "-")
+			cells[i] = cmp.Or(safeLine(cells[i]), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -10,12 +10,12 @@ import (
 	"gate.sh/controller/internal/rules/value"
 )
 
-// line makes text safe to print. Whatever comes from a file or a cluster goes through it.
-func line(text string) string { return value.Line(text, 8192) }
+// safeLine makes text safe to print. Whatever comes from a file or a cluster goes through it.
+func safeLine(text string) string { return value.Line(text, 8192) }
 
 // note tells the user something beside the result.
 func note(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, "note:", line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(w, "note:", safeLine(fmt.Sprintf(format, args...)))
 }
 
 // palette colours results if it is true.
@@ -30,7 +30,7 @@ func isTerminal(w io.Writer) bool {
 
 // result pads a state or a truth value to width, in the colour of its meaning.
 func (p palette) result(word string, width int) string {
-	text := fmt.Sprintf("%-*s", width, line(word))
+	text := fmt.Sprintf("%-*s", width, safeLine(word))
 	if !p {
 		return text
 	}

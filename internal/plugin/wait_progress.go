@@ -20,7 +20,7 @@ func (p *progress) show(s *waitState) {
 	if !p.terminal {
 		for _, e := range slices.Compact(slices.SortedFunc(slices.Values(news), compareAwaited)) {
 			if text, still := s.lines[phaseWaiting][e]; still {
-				fmt.Fprintln(p.w, "waiting for", line(text))
+				fmt.Fprintln(p.w, "waiting for", safeLine(text))
 			}
 		}
 		return
@@ -29,7 +29,7 @@ func (p *progress) show(s *waitState) {
 	if n := s.count(phaseWaiting); n > 1 {
 		text += fmt.Sprintf("%d gates; ", n)
 	}
-	text += line(s.firstWaiting())
+	text += safeLine(s.firstWaiting())
 	// With wrapping off the terminal cuts the line itself, however wide its characters are.
 	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
 	fmt.Fprint(p.w, eraseLine+noWrap+text+wrap)
@@ -46,7 +46,7 @@ func (p *progress) clear() {
 func (p *progress) fail(code exitCode, what string, gates []string) error {
 	p.clear()
 	for _, text := range gates {
-		fmt.Fprintf(p.w, "%s: %s\n", what, line(text))
+		fmt.Fprintf(p.w, "%s: %s\n", what, safeLine(text))
 	}
 	return code
 }

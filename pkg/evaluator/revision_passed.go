@@ -69,14 +69,14 @@ func (p *passed) judge(s *subject) judgement {
 	found := func(state passState, why string) judgement {
 		gate := unstructured.Unstructured{Object: s.content}
 		j := valid
-		j.passes = []pass{{hash(gate.GetNamespace(), gate.GetName(), gate.GetUID(), wanted, p.className), state, why}}
+		j.passes = []passResult{{hash(gate.GetNamespace(), gate.GetName(), gate.GetUID(), wanted, p.className), state, why}}
 		return j
 	}
 	decided, _, _ := unstructured.NestedString(s.content, "status", "revision")
 	switch entry, listed := entryOf(s, "passedRevisions", wanted); {
 	case entry == nil:
 		if withdrawal, _ := entryOf(s, "withdrawnRevisions", wanted); withdrawal != nil {
-			j.passes = []pass{{state: passWithdrawn, why: j.why}}
+			j.passes = []passResult{{state: passWithdrawn, why: j.why}}
 		} else if listed > 0 && !hasFailedFor(s, wanted) {
 			return found(passUnlisted, j.why)
 		}

@@ -10,9 +10,9 @@ import (
 // maxSeenPasses bounds status.seenPasses.
 const maxSeenPasses = 64
 
-// pass is what a passed validator has found in one gate. Gates share judgements, so what it comes to for a gate with
+// passResult is what a passed validator has found in one gate. Gates share judgements, so what it comes to for a gate with
 // its own state and memory is left to weighPasses.
-type pass struct {
+type passResult struct {
 	// key stands for the selected gate, the revision and the class.
 	key   string
 	state passState

@@ -137,7 +137,7 @@ func (e *evaluation) judgeAfresh(target int, o *object.Object) (_ remembered, ef
 		e.in.Memo.judged++
 	}
 	if shareable {
-		e.in.Shared.keep(d, key, r)
+		e.in.Shared.storeJudgement(d, key, r)
 	}
 	return r, effort + r.cost
 }

@@ -122,7 +122,7 @@ func (s *Shared) judgement(d *decoded, key rulesKey) (remembered, bool) {
 	return remembered{}, false
 }
 
-func (s *Shared) keep(d *decoded, key rulesKey, r remembered) {
+func (s *Shared) storeJudgement(d *decoded, key rulesKey, r remembered) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d.judged == nil || len(d.judged)*rememberedBytes > recentBytes {

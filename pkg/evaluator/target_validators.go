@@ -46,7 +46,7 @@ type judgement struct {
 	// otherRevision means that the object does not match the gate's revision.
 	otherRevision bool
 	// passes may yet make it False: see weighPasses.
-	passes []pass
+	passes []passResult
 	succession
 }
 

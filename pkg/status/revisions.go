@@ -27,14 +27,14 @@ func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, 
 	case next.State == v1alpha1.Closed && (v.Revisions.Failed || !v.Imposed() && !v.Revisions.Other && exceeded(next.Deadline, now)):
 		withdraw(next, next.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:
-		pass(next, v1alpha1.PassedRevision{
+		addPassed(next, v1alpha1.PassedRevision{
 			Revision: next.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Imposed(), AllRevisions: v.Revisions.All,
 		})
 	}
 }
 
-// pass changes the list of passed revisions in place.
-func pass(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
+// addPassed changes the list of passed revisions in place.
+func addPassed(s *v1alpha1.GateStatus, entry v1alpha1.PassedRevision) {
 	list, place := s.PassedRevisions, 0
 	if at := v1alpha1.IndexOfRevision(list, entry.Revision); at >= 0 {
 		if old := &list[at]; !entry.Overridden || old.Overridden {

@@ -24,18 +24,18 @@ const forbiddenRetry = 5 * time.Minute
 // rbacWatch keeps an rbac current.
 type rbacWatch struct {
 	rbac
-	feeds []*feed
+	informers []*kindInformer
 	// changed has the namespaces in which something has, or "" for the cluster.
 	changed *workqueue.Typed[string]
 	log     *slog.Logger
 	refusal sync.Once
 }
 
-// feed is the informer of one kind.
-type feed struct {
+// kindInformer is the informer of one kind.
+type kindInformer struct {
 	cache.SharedIndexInformer
-	// believed is until when, or nil.
-	believed atomic.Pointer[time.Time]
+	// trustedUntil is nil while its cache is not to be trusted.
+	trustedUntil atomic.Pointer[time.Time]
 }
 
 func newRBACWatch(client rbacclient.RbacV1Interface, log *slog.Logger) *rbacWatch {
@@ -48,8 +48,8 @@ func newRBACWatch(client rbacclient.RbacV1Interface, log *slog.Logger) *rbacWatc
 }
 
 func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client informers.Client[List]) cache.Indexer {
-	f := &feed{}
-	renewing := informers.Renewing(client, "", func(until time.Time) { f.believed.Store(&until) })
+	f := &kindInformer{}
+	renewing := informers.Renewing(client, "", func(until time.Time) { f.trustedUntil.Store(&until) })
 	f.SharedIndexInformer = cache.NewSharedIndexInformer(renewing, example, 0, cache.Indexers{byTenant: tenantsOf})
 	note := func(o any) {
 		if name, err := cache.DeletionHandlingObjectToName(o); err == nil {
@@ -60,7 +60,7 @@ func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client in
 	_ = f.SetTransform(slim)
 	_, _ = f.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, o any) { note(o) }, DeleteFunc: note})
 	_ = f.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
-		f.believed.Store(nil)
+		f.trustedUntil.Store(nil)
 		if apierrors.IsForbidden(err) {
 			w.refusal.Do(func() { w.log.Info("Cannot watch RBAC; grants are checked every --grant-refresh", "error", err) })
 			select {
@@ -69,7 +69,7 @@ func follow[List runtime.Object](w *rbacWatch, example runtime.Object, client in
 			}
 		}
 	})
-	w.feeds = append(w.feeds, f)
+	w.informers = append(w.informers, f)
 	return f.GetIndexer()
 }
 
@@ -79,10 +79,10 @@ func (w *rbacWatch) run(ctx context.Context, changed func(namespace string)) {
 	context.AfterFunc(ctx, w.changed.ShutDown)
 	var running sync.WaitGroup
 	defer running.Wait()
-	for _, f := range w.feeds {
+	for _, f := range w.informers {
 		running.Go(func() { f.RunWithContext(ctx) })
 	}
-	for _, f := range w.feeds {
+	for _, f := range w.informers {
 		select {
 		case <-f.HasSyncedChecker().Done():
 		case <-ctx.Done():
@@ -97,8 +97,8 @@ func (w *rbacWatch) run(ctx context.Context, changed func(namespace string)) {
 
 // inSight reports whether a change to RBAC would be seen.
 func (w *rbacWatch) inSight() bool {
-	return !slices.ContainsFunc(w.feeds, func(f *feed) bool {
-		until := f.believed.Load()
+	return !slices.ContainsFunc(w.informers, func(f *kindInformer) bool {
+		until := f.trustedUntil.Load()
 		return until == nil || time.Now().After(*until) || !f.HasSynced()
 	})
 }

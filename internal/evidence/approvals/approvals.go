@@ -24,15 +24,15 @@ type Source struct {
 	cache    *informers.Cache
 	policies *policies.Source
 
-	// mu protects the map and its books. It is not held while the cache may call back.
-	mu    sync.Mutex
-	books map[string]*book // by namespace
+	// mu protects the map and its values. It is not held while the cache may call back.
+	mu         sync.Mutex
+	namespaces map[string]*namespaceState
 }
 
-// book is what the gates of one namespace share.
-type book struct {
-	ledger Ledger
-	// loaded is the list that the ledger goes on from, or zero if it must be made afresh.
+// namespaceState is what the gates of one namespace share.
+type namespaceState struct {
+	index Index
+	// loaded is the list that the index goes on from, or zero if it must be made afresh.
 	loaded   time.Time
 	view     *informers.View
 	bindings map[string]sets.Set[*binding] // by the gate's name
@@ -40,7 +40,7 @@ type book struct {
 
 // New returns a source that watches only the namespaces whose gates ask for approvals.
 func New(cache *informers.Cache, admission *policies.Source) *Source {
-	s := &Source{cache: cache, policies: admission, books: map[string]*book{}}
+	s := &Source{cache: cache, policies: admission, namespaces: map[string]*namespaceState{}}
 	cache.Subscribe(s.objectChanged, s.kindReset)
 	return s
 }
@@ -52,12 +52,12 @@ func (s *Source) objectChanged(kind schema.GroupVersionKind, before, after *obje
 	key := cmp.Or(after, before).Key()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := s.books[key.Namespace]
-	if b == nil {
+	ns := s.namespaces[key.Namespace]
+	if ns == nil {
 		return
 	}
 	// Callbacks can overtake each other, or come from a watch of metadata, so the view has the last word.
-	current, _ := b.view.Get(key)
+	current, _ := ns.view.Get(key)
 	cause := evidence.Cause{What: "GateApproval " + key.String() + " changed", ChangedAt: time.Now()}
 	gates := sets.New[string]()
 	for _, o := range []*object.Object{before, after, current} {
@@ -66,13 +66,13 @@ func (s *Source) objectChanged(kind schema.GroupVersionKind, before, after *obje
 		}
 	}
 	for gate := range gates {
-		b.ledger.remove(gate, key.Name)
-		for binding := range b.bindings[gate] {
+		ns.index.remove(gate, key.Name)
+		for binding := range ns.bindings[gate] {
 			binding.gate.Wake(cause) // whose read waits for mu
 		}
 	}
 	if current != nil {
-		b.ledger.Add(current)
+		ns.index.Add(current)
 	}
 }
 
@@ -82,12 +82,12 @@ func (s *Source) kindReset(kind schema.GroupVersionKind, namespace string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := s.books[namespace]
-	if b == nil {
+	ns := s.namespaces[namespace]
+	if ns == nil {
 		return
 	}
-	b.loaded = time.Time{}
-	for _, bindings := range b.bindings {
+	ns.loaded = time.Time{}
+	for _, bindings := range ns.bindings {
 		for binding := range bindings {
 			binding.gate.Wake(evidence.Cause{What: "the watch of GateApproval was loaded, or changed in health"})
 		}
@@ -98,7 +98,7 @@ type binding struct {
 	source     *Source
 	gate       evidence.Gate
 	ownedSince time.Time
-	book       *book
+	shared     *namespaceState
 	policy     *policies.Follower
 }
 
@@ -109,17 +109,17 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 	}
 	key := needs.Gate.Key()
 	b := &binding{source: s, gate: needs.Gate, ownedSince: needs.OwnedSince, policy: s.policies.Follow(needs.Gate, policies.Approvals)}
-	view := s.cache.View(informers.Query{Resource: Resource, Namespace: key.Namespace}) // the book's, with one more user
+	view := s.cache.View(informers.Query{Resource: Resource, Namespace: key.Namespace}) // the namespace's, with one more user
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.books[key.Namespace] == nil {
-		s.books[key.Namespace] = &book{view: view, bindings: map[string]sets.Set[*binding]{}}
+	if s.namespaces[key.Namespace] == nil {
+		s.namespaces[key.Namespace] = &namespaceState{view: view, bindings: map[string]sets.Set[*binding]{}}
 	}
-	b.book = s.books[key.Namespace]
-	if b.book.bindings[key.Name] == nil {
-		b.book.bindings[key.Name] = sets.New[*binding]()
+	b.shared = s.namespaces[key.Namespace]
+	if b.shared.bindings[key.Name] == nil {
+		b.shared.bindings[key.Name] = sets.New[*binding]()
 	}
-	b.book.bindings[key.Name].Insert(b)
+	b.shared.bindings[key.Name].Insert(b)
 	return b
 }
 
@@ -131,20 +131,20 @@ func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
 func (b *binding) decisions(uid string) evaluator.Approvals {
 	b.source.mu.Lock()
 	defer b.source.mu.Unlock()
-	if loaded := b.book.view.Loaded(); loaded.IsZero() || loaded != b.book.loaded {
-		if health := b.book.view.Health(); health.Phase != informers.Ready {
+	if loaded := b.shared.view.Loaded(); loaded.IsZero() || loaded != b.shared.loaded {
+		if health := b.shared.view.Health(); health.Phase != informers.Ready {
 			return unread(health)
 		}
-		all, health := b.book.view.List(nil)
+		all, health := b.shared.view.List(nil)
 		if health.Phase != informers.Ready {
 			return unread(health)
 		}
-		b.book.ledger, b.book.loaded = Ledger{}, loaded
+		b.shared.index, b.shared.loaded = Index{}, loaded
 		for _, o := range all {
-			b.book.ledger.Add(o)
+			b.shared.index.Add(o)
 		}
 	}
-	return b.book.ledger.For(b.gate.Key().Name, uid)
+	return b.shared.index.For(b.gate.Key().Name, uid)
 }
 
 func unread(health informers.Health) evaluator.Approvals {
@@ -158,7 +158,7 @@ func (b *binding) Confirm(in *evaluator.Input) bool {
 		return true
 	}
 	since := evidence.InDoubtUntil(in, b.ownedSince)
-	decisions, policy := b.book.view.Refresh(since, in.Now), b.policy.Refresh(since, in.Now)
+	decisions, policy := b.shared.view.Refresh(since, in.Now), b.policy.Refresh(since, in.Now)
 	return decisions && policy
 }
 
@@ -167,14 +167,14 @@ func (b *binding) Follow(*evaluator.Verdict, time.Time, bool) evidence.Next { re
 func (b *binding) Release() {
 	s, key := b.source, b.gate.Key()
 	s.mu.Lock()
-	b.book.bindings[key.Name].Delete(b)
-	if len(b.book.bindings[key.Name]) == 0 {
-		delete(b.book.bindings, key.Name)
+	b.shared.bindings[key.Name].Delete(b)
+	if len(b.shared.bindings[key.Name]) == 0 {
+		delete(b.shared.bindings, key.Name)
 	}
-	if len(b.book.bindings) == 0 {
-		delete(s.books, key.Namespace)
+	if len(b.shared.bindings) == 0 {
+		delete(s.namespaces, key.Namespace)
 	}
 	s.mu.Unlock()
-	b.book.view.Release()
+	b.shared.view.Release()
 	b.policy.Release()
 }

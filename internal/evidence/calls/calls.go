@@ -43,7 +43,7 @@ type chain struct {
 	gate      evidence.Gate
 	fence     func() error
 	exchanges []evaluator.Exchange
-	flight    *flight // the call under way, if any
+	active    *activeCall // the call under way, if any
 	// again means that something happened during the chain, which calls for another.
 	again bool
 	// started is when the last chain began, and retryAt what a server has asked for.
@@ -55,7 +55,7 @@ type chain struct {
 	claim         budget.Claim
 }
 
-type flight struct {
+type activeCall struct {
 	request *evaluator.Request
 	cancel  context.CancelFunc
 	// result is set before done is closed.
@@ -67,12 +67,12 @@ type flight struct {
 	connected atomic.Bool
 }
 
-func (f *flight) mayGo() error {
-	if f.unwanted.Load() && !f.sent.Load() {
-		f.withdrawn.Store(true)
+func (a *activeCall) mayGo() error {
+	if a.unwanted.Load() && !a.sent.Load() {
+		a.withdrawn.Store(true)
 		return context.Canceled
 	}
-	f.sent.Store(true)
+	a.sent.Store(true)
 	return nil
 }
 
@@ -90,42 +90,42 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 }
 
 func (c *chain) Read(in *evaluator.Input, woke []evidence.Cause) {
-	if c.flight != nil {
+	if c.active != nil {
 		c.again = c.again || slices.ContainsFunc(woke, func(cause evidence.Cause) bool { return cause != responded })
 		c.collect(in.Now)
 	}
-	if c.flight == nil && c.started.Before(in.PausedUntil) {
+	if c.active == nil && c.started.Before(in.PausedUntil) {
 		c.exchanges = nil // they may be as old as the pause was long
 	}
 	in.Exchanges = c.exchanges
-	if c.held != "" && (c.flight == nil || c.flight.request.Name != c.held || !c.flight.connected.Load()) {
+	if c.held != "" && (c.active == nil || c.active.request.Name != c.held || !c.active.connected.Load()) {
 		in.Unsent = &evaluator.Unsent{Call: c.held, Problem: evaluator.Problem{Hold: evaluator.Failing, Message: "cannot be sent: " + c.whyHeld}}
 	}
 }
 
 // collect takes the result of the call under way, if it has one.
 func (c *chain) collect(now time.Time) {
-	f := c.flight
+	a := c.active
 	select {
-	case <-f.done:
+	case <-a.done:
 	default:
 		return
 	}
-	if f.request.Name == c.held {
+	if a.request.Name == c.held {
 		c.held = ""
 	}
 	switch {
-	case f.result.Held:
-		c.held, c.whyHeld, f.result.RetryAfter = f.request.Name, f.result.Error, chainInterval
+	case a.result.Held:
+		c.held, c.whyHeld, a.result.RetryAfter = a.request.Name, a.result.Error, chainInterval
 		// The calls before it are not made again, unless their responses have grown old.
 		if now.Sub(c.started) > c.source.StaleAfter {
 			c.exchanges = nil
 		}
-	case !f.withdrawn.Load():
-		c.exchanges = append(c.exchanges, evaluator.Exchange{Request: f.request, Response: f.result.Response})
+	case !a.withdrawn.Load():
+		c.exchanges = append(c.exchanges, evaluator.Exchange{Request: a.request, Response: a.result.Response})
 	}
-	c.retryAt = times.Latest(c.retryAt, now.Add(f.result.RetryAfter))
-	c.flight = nil
+	c.retryAt = times.Latest(c.retryAt, now.Add(a.result.RetryAfter))
+	c.active = nil
 }
 
 // Confirm has nothing to do: a response is never older than its chain.
@@ -133,8 +133,8 @@ func (c *chain) Confirm(*evaluator.Input) bool { return true }
 
 // Follow starts the call that a verdict asks for.
 func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) evidence.Next {
-	if c.flight != nil {
-		c.flight.unwanted.Store(v.Effects.Call == nil || v.Effects.Call.Name != c.flight.request.Name)
+	if c.active != nil {
+		c.active.unwanted.Store(v.Effects.Call == nil || v.Effects.Call.Name != c.active.request.Name)
 		return evidence.Next{UnderWay: true} // whatever else has changed is weighed when it ends
 	}
 	if unconfirmed {
@@ -168,8 +168,8 @@ func (c *chain) Follow(v *evaluator.Verdict, now time.Time, unconfirmed bool) ev
 
 func (c *chain) send(request *evaluator.Request, now time.Time) {
 	ctx, cancel := context.WithCancel(context.Background())
-	f := &flight{request: request, cancel: cancel, done: make(chan struct{})}
-	c.flight = f
+	a := &activeCall{request: request, cancel: cancel, done: make(chan struct{})}
+	c.active = a
 	s, gate, fence := c.source, c.gate, c.fence
 	bytes := size(request)
 	for _, made := range c.exchanges {
@@ -179,51 +179,51 @@ func (c *chain) send(request *evaluator.Request, now time.Time) {
 	switch {
 	// Or a gate whose request never settles would stay open on an old response.
 	case !c.discarding.IsZero() && now.Sub(c.discarding) > s.StaleAfter:
-		f.result.Error = "the request keeps changing before it is answered"
-	case !s.Budget.Claim(&c.claim, newcomer{gate, now}, gate.Key().Name, bytes):
-		f.result.Response = evaluator.Response{Error: "not sent: " + s.Budget.Refusal, Refused: true, OverBudget: true}
+		a.result.Error = "the request keeps changing before it is answered"
+	case !s.Budget.Claim(&c.claim, youngestGate{gate, now}, gate.Key().Name, bytes):
+		a.result.Response = evaluator.Response{Error: "not sent: " + s.Budget.Refusal, Refused: true, OverBudget: true}
 	}
 	go func() {
 		defer cancel()
-		if f.result.Error == "" {
-			f.result = s.call(ctx, gate.Key().Namespace, f, fence)
+		if a.result.Error == "" {
+			a.result = s.call(ctx, gate.Key().Namespace, a, fence)
 		}
 		released := ctx.Err() != nil
-		close(f.done)
+		close(a.done)
 		if !released {
 			gate.Wake(responded)
 		}
 	}()
 }
 
-func (s *Source) call(ctx context.Context, namespace string, f *flight, fence func() error) outbound.Result {
-	caller := outbound.Caller{Namespace: namespace, Reach: reach(s.Tenancy, namespace), Fence: func() error { return cmp.Or(fence(), f.mayGo()) }}
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { f.connected.Store(true) }})
+func (s *Source) call(ctx context.Context, namespace string, a *activeCall, fence func() error) outbound.Result {
+	caller := outbound.Caller{Namespace: namespace, Reach: reach(s.Tenancy, namespace), Fence: func() error { return cmp.Or(fence(), a.mayGo()) }}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) }})
 	began := time.Now()
-	result := s.Send(ctx, caller, f.request)
-	if s.Ended != nil && ctx.Err() == nil && !f.withdrawn.Load() && !result.Held {
-		s.Ended(result.Status, max(0, time.Since(began)-f.request.Sleep))
+	result := s.Send(ctx, caller, a.request)
+	if s.Ended != nil && ctx.Err() == nil && !a.withdrawn.Load() && !result.Held {
+		s.Ended(result.Status, max(0, time.Since(began)-a.request.Sleep))
 	}
 	return result
 }
 
 func (c *chain) Release() {
-	if c.flight != nil {
-		c.flight.cancel()
-		<-c.flight.done
+	if c.active != nil {
+		c.active.cancel()
+		<-c.active.done
 	}
 	c.source.Budget.Release(&c.claim)
 }
 
-// newcomer claims a budget as the youngest, each time: room that a call under way has taken cannot be had back.
-type newcomer struct {
+// youngestGate claims a budget as the youngest, each time: room that a call under way has taken cannot be had back.
+type youngestGate struct {
 	evidence.Gate
 	asked time.Time
 }
 
-func (n newcomer) Created() time.Time { return n.asked }
+func (g youngestGate) Created() time.Time { return g.asked }
 
-func (newcomer) Wake(evidence.Cause) {}
+func (youngestGate) Wake(evidence.Cause) {}
 
 func size(r *evaluator.Request) int {
 	bytes := len(r.URL.String()) + len(r.Body) + r.MaxBodyBytes

@@ -207,13 +207,13 @@ func (p *poll) due() time.Time {
 	return times.Latest(earliest, p.asked.Add(period-(p.asked.Sub(p.source.epoch)+phase)%period))
 }
 
-// fly makes the request, and calls landed under the lock when it is over.
-func (p *poll) fly(landed func()) {
+// send makes the request, and calls done under the lock when it is over.
+func (p *poll) send(done func()) {
 	s := p.source
 	ctx, cancel := context.WithCancel(context.Background())
 	asked := time.Now()
 	p.asked, p.hurried, p.cancel = asked, false, cancel
-	s.flights.Go(func() {
+	s.requests.Go(func() {
 		defer cancel()
 		r := p.endpoint.ask(ctx, s.Send, p.caller, p.query)
 		if s.Ended != nil && ctx.Err() == nil {
@@ -225,7 +225,7 @@ func (p *poll) fly(landed func()) {
 		if len(p.uses) > 0 {
 			p.take(r)
 		}
-		landed()
+		done()
 	})
 }
 

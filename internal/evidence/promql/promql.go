@@ -48,8 +48,8 @@ type Source struct {
 	Options
 	endpoints endpoints
 	// epoch is what the polls' phases count from.
-	epoch   time.Time
-	flights sync.WaitGroup
+	epoch    time.Time
+	requests sync.WaitGroup
 
 	// mu protects the maps, and all of their polls and limiters.
 	mu       sync.Mutex
@@ -63,7 +63,7 @@ func New(opts Options) *Source {
 }
 
 // Close waits for the work of all released bindings to end.
-func (s *Source) Close() { s.flights.Wait() }
+func (s *Source) Close() { s.requests.Wait() }
 
 type binding struct {
 	source *Source

@@ -417,7 +417,7 @@ func TestLargeAnswersCountAgainstTheNamespace(t *testing.T) {
 func TestASecretIsReadEveryTenSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reads := 0
-		read := KeepSecrets(func(context.Context, string, v1alpha1.SecretKeyRef) (*corev1.Secret, error) {
+		read := CacheSecrets(func(context.Context, string, v1alpha1.SecretKeyRef) (*corev1.Secret, error) {
 			reads++
 			return &corev1.Secret{}, nil
 		})

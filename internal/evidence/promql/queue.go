@@ -30,7 +30,7 @@ func dispatch(l *queue.Limiter[*poll]) {
 		for other := range p.namespaces {
 			l.Waiting.Remove(other, p)
 		}
-		p.fly(func() {
+		p.send(func() {
 			l.Done(namespace)
 			dispatch(l)
 		})

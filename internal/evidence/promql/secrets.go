@@ -19,8 +19,8 @@ const (
 // ReadSecret is as outbound.Options.Secret.
 type ReadSecret = func(ctx context.Context, namespace string, ref v1alpha1.SecretKeyRef) (*corev1.Secret, error)
 
-// KeepSecrets spares the API server a request for each query.
-func KeepSecrets(read ReadSecret) ReadSecret {
+// CacheSecrets spares the API server a request for each query.
+func CacheSecrets(read ReadSecret) ReadSecret {
 	type result struct {
 		secret *corev1.Secret
 		err    error

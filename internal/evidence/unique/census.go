@@ -37,13 +37,13 @@ type census struct {
 
 	// Owned by run.
 	bytes  int
-	cached map[types.NamespacedName]sighting
+	cached map[types.NamespacedName]seenValue
 	// ahead has values that a live list saw and the cache did not, until the cache moves on.
-	ahead map[types.NamespacedName]sighting
+	ahead map[types.NamespacedName]seenValue
 }
 
-// sighting is a value, and the cached object (or nil) at the time.
-type sighting struct {
+// seenValue is a value, and the cached object (or nil) at the time.
+type seenValue struct {
 	object *object.Object
 	value  string
 }
@@ -159,13 +159,13 @@ func (c *census) resized(objects []*object.Object) bool {
 
 // take counts the cached objects, decoding only those that have changed.
 func (c *census) take(objects []*object.Object, last listing, fresh bool) *evaluator.Census {
-	cached := make(map[types.NamespacedName]sighting, len(objects))
+	cached := make(map[types.NamespacedName]seenValue, len(objects))
 	var holders []evaluator.Holder
 	for _, o := range objects {
 		s := c.cached[o.Key()]
 		if s.object != o {
 			h, _ := c.read.Holder(o)
-			s = sighting{o, h.Value}
+			s = seenValue{o, h.Value}
 		}
 		cached[o.Key()] = s
 		if s.value != "" {
@@ -174,10 +174,10 @@ func (c *census) take(objects []*object.Object, last listing, fresh bool) *evalu
 	}
 	c.cached = cached
 	if fresh {
-		c.ahead = map[types.NamespacedName]sighting{}
+		c.ahead = map[types.NamespacedName]seenValue{}
 		for key, value := range last.values {
 			if cached[key].value != value {
-				c.ahead[key] = sighting{cached[key].object, value}
+				c.ahead[key] = seenValue{cached[key].object, value}
 			}
 		}
 	}

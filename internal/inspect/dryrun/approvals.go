@@ -14,11 +14,11 @@ import (
 // ReadApprovals gives the gates their approvals, from the files and from the world, and what it tells of the policies. It
 // reports whether it has had to take the approvals at their word.
 func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, world World) (unchecked bool, err error) {
-	type shelf struct {
+	type indexKey struct {
 		namespace string
 		live      bool
 	}
-	ledgers := map[shelf]*approvals.Ledger{}
+	indexes := map[indexKey]*approvals.Index{}
 	for i := range gates {
 		g := &gates[i]
 		if err := readEnforcement(ctx, g, world); err != nil {
@@ -27,15 +27,15 @@ func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, wor
 			continue
 		}
 		// Without a UID there is no telling a live approval from one for an earlier gate of this name.
-		at, found := shelf{g.GetNamespace(), g.UID != ""}, evaluator.Selection{}
+		at, found := indexKey{g.GetNamespace(), g.UID != ""}, evaluator.Selection{}
 		if at.live {
 			found, err = selectOwn(ctx, world, evaluator.Read{Kind: approvals.Resource.Kind}, at.namespace)
 		}
-		if ledgers[at] == nil {
-			ledgers[at] = &approvals.Ledger{}
+		if indexes[at] == nil {
+			indexes[at] = &approvals.Index{}
 			for _, o := range slices.Concat(found.Objects, files.objects[approvals.Resource.Kind.GroupKind()]) {
 				if o.Namespace() == at.namespace {
-					ledgers[at].Add(o)
+					indexes[at].Add(o)
 				}
 			}
 		}
@@ -46,7 +46,7 @@ func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, wor
 		if err := cmp.Or(err, policyErr); err != nil {
 			return false, err
 		}
-		g.Approvals = ledgers[at].For(g.GetName(), g.UID)
+		g.Approvals = indexes[at].For(g.GetName(), g.UID)
 		g.Approvals.Problem, g.Approvals.Policy = found.Problem, policy
 	}
 	return unchecked, nil

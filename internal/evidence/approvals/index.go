@@ -26,8 +26,8 @@ func Outline(o *object.Object) *object.Object {
 	return o.Outline(fmt.Sprintf(`{"metadata":%s,"spec":%s}`, gjson.Get(text, "metadata.{creationTimestamp,deletionTimestamp}").Raw, gjson.Get(text, "spec").Raw))
 }
 
-// Ledger files the GateApprovals of one namespace by the names of their gates. The zero value has none.
-type Ledger struct {
+// Index files the GateApprovals of one namespace by the names of their gates. The zero value has none.
+type Index struct {
 	// A list is replaced, never changed, so that a step can keep it.
 	byGate map[string][]entry
 }
@@ -44,35 +44,35 @@ func gateOf(approvalJSON string) string {
 }
 
 // Add files an approval in place of any of its name.
-func (l *Ledger) Add(o *object.Object) {
+func (x *Index) Add(o *object.Object) {
 	content := gjson.Parse(o.JSON())
 	spec := content.Get("spec")
 	e := entry{o, unique.Make(spec.Get("gate.uid").Str), unique.Make(spec.Get("revision").Str), spec.Get("decision").Str != string(v1alpha1.Approved)}
 	gate := gateOf(content.Raw)
-	l.remove(gate, o.Name())
+	x.remove(gate, o.Name())
 	if !e.rejects && content.Get("metadata.deletionTimestamp").Exists() {
 		return
 	}
-	if l.byGate == nil {
-		l.byGate = map[string][]entry{}
+	if x.byGate == nil {
+		x.byGate = map[string][]entry{}
 	}
-	l.byGate[gate] = append(l.byGate[gate], e) // past the end of any list that a step has
+	x.byGate[gate] = append(x.byGate[gate], e) // past the end of any list that a step has
 }
 
-func (l *Ledger) remove(gate, name string) {
-	entries := l.byGate[gate]
+func (x *Index) remove(gate, name string) {
+	entries := x.byGate[gate]
 	switch at := slices.IndexFunc(entries, func(e entry) bool { return e.object.Name() == name }); {
 	case at < 0:
 	case len(entries) == 1:
-		delete(l.byGate, gate)
+		delete(x.byGate, gate)
 	default:
-		l.byGate[gate] = slices.Concat(entries[:at], entries[at+1:])
+		x.byGate[gate] = slices.Concat(entries[:at], entries[at+1:])
 	}
 }
 
 // For returns the evidence for a gate, but for the policy. A gate with no UID, as in a file, takes all of its name.
-func (l *Ledger) For(gate, uid string) evaluator.Approvals {
-	entries := l.byGate[gate]
+func (x *Index) For(gate, uid string) evaluator.Approvals {
+	entries := x.byGate[gate]
 	isFor := func(e entry) bool { return uid == "" || e.uid.Value() == uid }
 	found := evaluator.Approvals{Decisions: func(revision string) (decisions []evaluator.Decision) {
 		for _, e := range entries {
