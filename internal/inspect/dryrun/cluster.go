@@ -26,8 +26,10 @@ import (
 // gates get the same result.
 type Cluster struct {
 	*warnings.Cluster
-	client  dynamic.Interface
-	fetched map[query]response
+	// discovery is apart from that, so that a lookup which has failed for a warning is tried again for a verdict.
+	discovery *warnings.Cluster
+	client    dynamic.Interface
+	fetched   map[query]response
 }
 
 // response keeps a refusal too, or each gate would ask again.
@@ -50,7 +52,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 		return nil, err
 	}
 	client, err := dynamic.NewForConfig(config)
-	return &Cluster{Cluster: clients.Cluster(), client: client, fetched: map[query]response{}}, err
+	return &Cluster{Cluster: clients.Cluster(), discovery: clients.Cluster(), client: client, fetched: map[query]response{}}, err
 }
 
 // Recall takes a gate's previous status and its UID from its live version, if there is one. The problem says
@@ -91,7 +93,7 @@ func (c *Cluster) Select(ctx context.Context, read evaluator.Read, gateNamespace
 
 func (c *Cluster) trySelect(ctx context.Context, read evaluator.Read, gateNamespace string) (evaluator.Selection, error) {
 	version := read.Kind.GroupVersion()
-	resources, err := c.Resources(ctx, version)
+	resources, err := c.discovery.Resources(ctx, version)
 	if err != nil {
 		return evaluator.Selection{}, err
 	}
