@@ -16,27 +16,14 @@ import (
 	"gate.sh/controller/pkg/truth"
 )
 
-// evalPrinters has an entry for each value of --output.
-var evalPrinters = map[string]func(io.Writer, []dryrun.Result) error{
-	"":     printRules,
-	"json": printAs("json"),
-	"yaml": printAs("yaml"),
-}
-
-// asList is a List, so that the output can be read again as input.
-func asList(results []dryrun.Result) map[string]any {
-	items := make([]any, len(results))
-	for i, r := range results {
-		items[i] = r.Object()
+func printResults(w io.Writer, format string, results []dryrun.Result) error {
+	if format != "" {
+		items := make([]any, len(results))
+		for i, r := range results {
+			items[i] = r.Object()
+		}
+		return printStructured(w, format, asList(items))
 	}
-	return map[string]any{"apiVersion": "v1", "kind": "List", "items": items}
-}
-
-func printAs(format string) func(io.Writer, []dryrun.Result) error {
-	return func(w io.Writer, results []dryrun.Result) error { return printStructured(w, format, asList(results)) }
-}
-
-func printRules(w io.Writer, results []dryrun.Result) error {
 	blocks := make([]string, len(results))
 	for i, r := range results {
 		blocks[i] = describe(r, paletteFor(w))
@@ -49,14 +36,16 @@ func printRules(w io.Writer, results []dryrun.Result) error {
 func describe(r dryrun.Result, colours palette) string {
 	var b strings.Builder
 	const width = len("Unknown")
-	row := func(result, text string) { fmt.Fprintf(&b, "  %s  %s\n", colours.result(result, width), line(text)) }
-	remark := func(text string) { fmt.Fprintf(&b, "  %s\n", line(text)) }
+	row := func(result, text string) {
+		fmt.Fprintf(&b, "  %s  %s\n", colours.result(result, width), safeLine(text))
+	}
+	remark := func(text string) { fmt.Fprintf(&b, "  %s\n", safeLine(text)) }
 
 	opened := metav1.Condition{Reason: r.Verdict.Reason, Message: r.Verdict.Message}
-	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionOpened); c != nil && c.Reason == v1alpha1.ReasonDeadlineExceeded {
-		opened = *c // which only the status knows of
+	if c := r.Status.OpenedCondition(); c.Reason == v1alpha1.ReasonDeadlineExceeded {
+		opened = c // which only the status knows of
 	}
-	fmt.Fprintf(&b, "%s: %s (%s)\n", line(r.Gate.Title()), colours.result(string(r.Status.State), 0), line(opened.Reason))
+	fmt.Fprintf(&b, "%s: %s (%s)\n", safeLine(r.Gate.Title()), colours.result(string(r.Status.State), 0), safeLine(opened.Reason))
 	if r.Status.Revision != "" {
 		remark("Revision: " + r.Status.Revision)
 	}
@@ -69,7 +58,7 @@ func describe(r dryrun.Result, colours palette) string {
 	for _, target := range r.Verdict.Status.TargetConditions {
 		row(string(target.Status), fmt.Sprintf("target %s (%s)", target.Type, target.Reason))
 		for detail := range strings.Lines(target.Message) {
-			fmt.Fprintf(&b, "  %*s    %s\n", width, "", line(strings.TrimSpace(detail)))
+			fmt.Fprintf(&b, "  %*s    %s\n", width, "", safeLine(strings.TrimSpace(detail)))
 		}
 	}
 	for _, rule := range r.Verdict.Rules {

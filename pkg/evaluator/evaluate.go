@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -163,14 +163,12 @@ func (e *evaluation) resume() {
 
 // expireBy notes a time, unless it is zero, at which the verdict may change.
 func (e *evaluation) expireBy(at time.Time) {
-	if v := &e.verdict; !at.IsZero() && (v.Expires.IsZero() || at.Before(v.Expires)) {
-		v.Expires = at
-	}
+	e.verdict.Expires = times.Earliest(e.verdict.Expires, at)
 }
 
 func (e *evaluation) continuity() Continuity {
 	switch before := &e.in.Previous; {
-	case IsImposed(reasonOf(before)):
+	case IsImposed(before.OpenedCondition().Reason):
 	case before.SpecHash == e.hash:
 		return Continues
 	case before.State == v1alpha1.Opened && (SameSpec(before.SpecHash, e.hash) || e.mayBeMigrated()):
@@ -185,11 +183,4 @@ func (e *evaluation) mayBeMigrated() bool {
 	before := &e.in.Previous
 	return before.SpecHash == "" && e.pacing.Soak == 0 && e.revision == "" && e.className == "" &&
 		(before.ObservedGeneration < 1 || before.ObservedGeneration == gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int())
-}
-
-func reasonOf(s *v1alpha1.GateStatus) string {
-	if c := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionOpened); c != nil {
-		return c.Reason
-	}
-	return ""
 }

@@ -11,6 +11,7 @@ import (
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -76,14 +77,6 @@ type hold struct {
 	// queued is how long those evaluations were kept waiting, which does not count towards it.
 	loading bool
 	queued  time.Duration
-}
-
-// began is zero for no hold.
-func (h *hold) began() time.Time {
-	if h == nil {
-		return time.Time{}
-	}
-	return h.since
 }
 
 type memory struct {
@@ -178,7 +171,9 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 			t.withdrawing = append(t.withdrawing, r.Revision)
 		}
 	}
-	next.HeldSince = v1alpha1.NewTime(t.hold.began())
+	if t.hold != nil {
+		next.HeldSince = v1alpha1.NewTime(t.hold.since)
+	}
 	describe(&next, in, v)
 	record(&next, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)
@@ -257,7 +252,7 @@ func (t *Tracker) timeHold(in Input, v *evaluator.Verdict, step *Step) bool {
 	if v.Hold == evaluator.Failing {
 		until = t.hold.since.Add(min(long, quietFailing))
 	}
-	until = later(until, in.Connected.Add(long))
+	until = times.Latest(until, in.Connected.Add(long))
 	if in.Now.Before(until) {
 		step.wakeBy(until)
 		return true
@@ -282,7 +277,7 @@ func (t *Tracker) timeUnfinished(in Input, v *evaluator.Verdict) bool {
 func (t *Tracker) mayWait(in Input, v *evaluator.Verdict) bool {
 	withdraws := t.withdrawing != nil || v.Revisions.Failed && !t.wasOpen(in, v) && v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, v.Status.Revision) >= 0 ||
 		slices.ContainsFunc(v.Revisions.Rejected, func(revision string) bool { return v1alpha1.IndexOfRevision(in.Stored.PassedRevisions, revision) >= 0 })
-	return !t.interrupted && !withdraws && !evaluator.IsImposed(reasonOf(in.Stored)) && !t.owesFailure(in)
+	return !t.interrupted && !withdraws && !evaluator.IsImposed(in.Stored.OpenedCondition().Reason) && !t.owesFailure(in)
 }
 
 // wasOpen reports whether the gate has been open, by the rules of this verdict, until now.
@@ -294,15 +289,4 @@ func waitsForCall(v *evaluator.Verdict) bool {
 	return v.Effects.Call != nil && v.Hold == evaluator.NotHeld
 }
 
-func (s *Step) wakeBy(at time.Time) {
-	if !at.IsZero() && (s.Wake.IsZero() || at.Before(s.Wake)) {
-		s.Wake = at
-	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func (s *Step) wakeBy(at time.Time) { s.Wake = times.Earliest(s.Wake, at) }

@@ -10,6 +10,7 @@ import (
 
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 )
 
 const (
@@ -193,7 +194,7 @@ func (p *poll) shortest() time.Duration { return slices.Min(slices.Collect(maps.
 
 // due gives each poll a phase of its own, so that those that start together spread out.
 func (p *poll) due() time.Time {
-	earliest := later(p.asked.Add(leastGap), p.notUntil)
+	earliest := times.Latest(p.asked.Add(leastGap), p.notUntil)
 	if p.hurried {
 		return earliest
 	}
@@ -203,16 +204,16 @@ func (p *poll) due() time.Time {
 	}
 	period := interval / 20 * 19 // so that the next answer is there before this one runs out
 	phase := time.Duration(maphash.Comparable(seed, p.pollKey) % uint64(period)).Truncate(beat)
-	return later(earliest, p.asked.Add(period-(p.asked.Sub(p.source.epoch)+phase)%period))
+	return times.Latest(earliest, p.asked.Add(period-(p.asked.Sub(p.source.epoch)+phase)%period))
 }
 
-// fly makes the request, and calls landed under the lock when it is over.
-func (p *poll) fly(landed func()) {
+// send makes the request, and calls done under the lock when it is over.
+func (p *poll) send(done func()) {
 	s := p.source
 	ctx, cancel := context.WithCancel(context.Background())
 	asked := time.Now()
 	p.asked, p.hurried, p.cancel = asked, false, cancel
-	s.flights.Go(func() {
+	s.requests.Go(func() {
 		defer cancel()
 		r := p.endpoint.ask(ctx, s.Send, p.caller, p.query)
 		if s.Ended != nil && ctx.Err() == nil {
@@ -224,7 +225,7 @@ func (p *poll) fly(landed func()) {
 		if len(p.uses) > 0 {
 			p.take(r)
 		}
-		landed()
+		done()
 	})
 }
 
