@@ -171,7 +171,7 @@ func TestASelectionThatTakesSeveralPages(t *testing.T) {
 	}
 	s.Start(proxy)
 	g := s.Gate("g", On(AllLamps, IsLit))
-	g.WaitTarget("Target1", "ConditionNotMet", last.GetName(), "1000/1001")
+	g.WaitTarget("Target1", "ConditionNotMet", last.GetName(), "1000 valid, 1001 needed")
 	WaitRequests(t, proxy, func(r testenv.Request) bool { return AboutConfigMaps(r) && r.Query.Has("continue") }, 2)
 	last.Set(Lit)
 	g.WaitOpened()

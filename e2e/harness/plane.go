@@ -40,8 +40,23 @@ type Plane struct {
 	history map[types.UID][]Snapshot
 }
 
+// planeGOGC spares a control plane about a fifth of its processor time.
+const planeGOGC = 300
+
+func dataDir() string { return filepath.Join(BinDir, "etcd-data") }
+
+// saveData installs the CRDs once for all of a site's control planes.
+func saveData() error {
+	crds := []string{CRDDir, filepath.Join(Root, "e2e", "harness", "testdata", "widgets.yaml")}
+	cluster, err := testenv.Start(context.Background(), testenv.Options{CRDs: crds, GOGC: planeGOGC})
+	if err != nil {
+		return err
+	}
+	return cluster.SaveData(dataDir())
+}
+
 func startCluster() (*testenv.Cluster, error) {
-	return testenv.Start(context.Background(), testenv.Options{CRDs: []string{CRDDir, filepath.Join(Root, "e2e", "harness", "testdata", "widgets.yaml")}})
+	return testenv.Start(context.Background(), testenv.Options{Data: dataDir(), GOGC: planeGOGC})
 }
 
 func attachPlane(dir string) (*Plane, error) {

@@ -21,7 +21,7 @@ func (s *Sandbox) StartPlugin(kubeconfig string, args ...string) Waiter {
 	s.T.Helper()
 	return s.StartWaiter(testenv.Command{
 		Path: filepath.Join(s.Assets, "kubectl"), Args: append(append([]string{"gate"}, args...), "-n", s.NS),
-		Env: []string{"KUBECONFIG=" + kubeconfig, "PATH=" + BinDir + string(os.PathListSeparator) + os.Getenv("PATH")},
+		Env: []string{"KUBECONFIG=" + kubeconfig, "PATH=" + waitersDir() + string(os.PathListSeparator) + os.Getenv("PATH")},
 	})
 }
 

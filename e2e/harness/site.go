@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // siteVariable is the environment variable that tells tests of their site.
@@ -34,10 +37,8 @@ func WithSite(use func() error) (err error) {
 		return err
 	}
 	defer undo(func() error { return os.RemoveAll(BinDir) })
-	build := exec.CommandContext(context.Background(), "go", "build", fmt.Sprint("-race=", os.Getenv(raceVariable) != ""), "-ldflags=-w", "-o", BinDir+"/", "./cmd/...")
-	build.Dir = Root
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build the binaries: %w\n%s", err, out)
+	if err := errors.Join(buildPrograms(), saveData()); err != nil {
+		return err
 	}
 
 	shared, err := startCluster()
@@ -67,4 +68,27 @@ func WithSite(use func() error) (err error) {
 		return fmt.Errorf("%w; the shared controller's log ends:\n%s", err, LastLines(c.Logs(), 30))
 	}
 	return nil
+}
+
+// waitersDir has the plugin for the commands that keep running, such as wait.
+func waitersDir() string { return filepath.Join(BinDir, "waiters") }
+
+// buildPrograms leaves the race detector out of the plugin for commands that do one thing and end. It makes them ten
+// times slower, and unit tests run what they do concurrently under it.
+func buildPrograms() error {
+	build := func(program, dir string, race bool) error {
+		cmd := exec.CommandContext(context.Background(), "go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", dir+"/", "./cmd/"+program)
+		cmd.Dir = Root
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("build %s: %w\n%s", program, err, out)
+		}
+		return nil
+	}
+	race := os.Getenv(raceVariable) != ""
+	var builds errgroup.Group
+	builds.Go(func() error { return build("gate-controller", BinDir, race) })
+	builds.Go(func() error {
+		return errors.Join(build("kubectl-gate", BinDir, false), build("kubectl-gate", waitersDir(), race))
+	})
+	return builds.Wait()
 }

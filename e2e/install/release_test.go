@@ -6,6 +6,7 @@ package install
 
 import (
 	"debug/elf"
+	"errors"
 	"net/url"
 	"os"
 	"os/exec"
@@ -115,7 +116,8 @@ func unpackArchive(t *testing.T, dir string) {
 func installFromClone(t *testing.T, dir string) {
 	checkout, err := filepath.Abs(Root)
 	Must(t, err)
-	clone := t.TempDir()
+	clone := filepath.Join(checkout, "bin", "clone") // the same each time, or the build cache would be of no use
+	Must(t, errors.Join(os.RemoveAll(clone), os.MkdirAll(clone, 0o755)))
 	runInDir(t, clone, nil, "git", "clone", "--depth=1", (&url.URL{Scheme: "file", Path: checkout}).String(), ".")
 	runInDir(t, clone, []string{"GOBIN=" + dir}, "go", "install", "./cmd/...")
 	Must(t, os.RemoveAll(clone))

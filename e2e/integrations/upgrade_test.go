@@ -5,6 +5,7 @@ package integrations
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -17,7 +18,10 @@ const secondRelease = "97c4b0f"
 
 // startRelease installs a released commit, and runs its controller.
 func startRelease(s *Sandbox, commit string) *testenv.Process {
-	dir := s.T.TempDir()
+	cache, err := os.UserCacheDir()
+	Must(s.T, err)
+	dir := filepath.Join(cache, "gate-controller", "release-"+commit) // the same each time, or the build cache would be of no use
+	Must(s.T, os.MkdirAll(dir, 0o755))
 	setUp := StartScript(s, Root, fmt.Sprintf(`git archive %s | tar -x -C %q
 		cd %[2]q
 		go build -o bin/ ./cmd/gate-controller

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http/httptrace"
-	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -64,6 +63,7 @@ type world struct {
 
 	// labels are the gate's, as the inside of a YAML map.
 	labels string
+	parsed map[string][]byte
 	people
 
 	// The source of the target.
@@ -86,7 +86,7 @@ type world struct {
 // play runs a script in a bubble, so that the world can wait until the goroutines of calls stand still.
 func play(t *testing.T, spec string, script func(*world)) (w *world) {
 	synctest.Test(t, func(t *testing.T) {
-		w = &world{t: t, now: noon, connected: noon.Add(-time.Hour), uid: "first", target: dark, responses: make(chan outbound.Result)}
+		w = &world{t: t, now: noon, connected: noon.Add(-time.Hour), uid: "first", parsed: map[string][]byte{}, target: dark, responses: make(chan outbound.Result)}
 		w.spec, w.generation, w.version = spec, 1, 1
 		w.opts = Options{
 			Sources: []evidence.Source{w, &calls.Source{Send: w.send, StaleAfter: staleAfter}, &w.people}, Classes: &w.class,
@@ -118,8 +118,20 @@ func (w *world) stored() *object.Object {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return fixture.Object(fmt.Sprintf(`{metadata: {namespace: shop, name: g, uid: %s, generation: %d, resourceVersion: %q, labels: {%s}}, spec: {%s}, status: %s}`,
-		w.uid, w.generation, strconv.Itoa(w.version), w.labels, w.spec, status))
+	o, err := object.Parse(fmt.Appendf(nil, `{"metadata":{"namespace":"shop","name":"g","uid":%q,"generation":%d,"resourceVersion":"%d","labels":%s},"spec":%s,"status":%s}`,
+		w.uid, w.generation, w.version, w.asJSON(w.labels), w.asJSON(w.spec), status))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return o
+}
+
+// asJSON takes the inside of a YAML map. It remembers the result, since parsing YAML would take half of the tests' time.
+func (w *world) asJSON(members string) []byte {
+	if w.parsed[members] == nil {
+		w.parsed[members] = fixture.JSON("{" + members + "}")
+	}
+	return w.parsed[members]
 }
 
 // settle steps until nothing has woken the gate.

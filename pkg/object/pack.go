@@ -20,12 +20,14 @@ const common = `{"kind":"ConfigMap","apiVersion":"v1","metadata":{"name":"","nam
 	`"status":"False","type":"Closed"},{"lastTransitionTime":"20Z","message":"all rules hold","observedGeneration":1,"reason":"GateConditionMet",` +
 	`"status":"True","type":"Ready"}],"consecutiveValidEvaluations":1,"history":[{"message":"all rules hold","reason":"GateConditionMet",` +
 	`"state":"Opened","time":"20Z"}],"observedGeneration":1,"specHash":"","state":"Opened","targetConditions":[{"lastTransitionTime":"20Z",` +
-	`"message":"1 object(s) found\n1 object(s) validated\n1/1 valid object(s)","reason":"ConditionMet","status":"True","type":"Target1"}]}}` +
+	`"message":"1 found, 1 valid, 1 needed","reason":"ConditionMet","status":"True","type":"Target1"}]}}` +
 	`","observedGeneration":1,"reason":"GateConditionNotMet","status":"False","type":"Opened"},{"lastTransitionTime":"20Z","message":"target ` +
 	`"status":"False","type":"Ready"}],"consecutiveValidEvaluations":0,"history":[{"message":"target ","reason":"GateConditionNotMet","revision":"",` +
 	`"state":"Closed","time":"20Z"}],"observedGeneration":1,"passedRevisions":[{"className":"","revision":"","time":"20Z"}],"specHash":"",` +
 	`"state":"Closed","targetConditions":[{"lastTransitionTime":"20Z","message":"[] is not ": found "` +
-	`\n1 object(s) found\n0 object(s) validated\n0/1 valid object(s)","reason":"ConditionNotMet","status":"False","type":"Target1"}]}}`
+	`\n1 found, 0 valid, 1 needed","reason":"ConditionNotMet","status":"False","type":"Target1"}]}}` +
+	`"status":{"blockers":[{"count":1,"message":"","name":"Target1","object":{"apiVersion":"v1","kind":"","name":"","namespace":""},` +
+	`"path":"spec.targets[0]","reason":"NotReady"}],"conditions":[`
 
 var (
 	dictionary = s2.MakeDict([]byte(common), nil)

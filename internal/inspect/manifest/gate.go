@@ -50,7 +50,7 @@ func Gates(ctx context.Context, documents []Document, compiler evaluator.Compile
 
 func admit(ctx context.Context, d Document, compiler evaluator.Compiler) (Gate, []error) {
 	gate := Gate{Document: d, UID: string(d.GetUID())}
-	schema := builtInSchemas()[d.GetKind()]
+	schema := builtInSchemas[d.GetKind()]()
 	errs, warnings := emptyKeys(d.Object)
 	gate.Warnings = warnings
 	errs = append(errs, schema.normalize(d.Object)...)

@@ -34,7 +34,7 @@ func CheckOthers(ctx context.Context, documents []Document) error {
 
 // checkSchema also prunes and defaults the document.
 func checkSchema(ctx context.Context, d Document) []error {
-	schema := builtInSchemas()[d.GetKind()]
+	schema := builtInSchemas[d.GetKind()]()
 	errs := schema.normalize(d.Object)
 	for _, fault := range schema.validate(ctx, d.Unstructured) {
 		errs = append(errs, inWords(fault, nil))

@@ -2,8 +2,8 @@ package manifest
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"gate.sh/controller/manifests"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 // crdSchema applies one CRD with the API server's own code, in the API server's order.
@@ -34,25 +35,29 @@ type crdSchema struct {
 	rules      *cel.Validator
 }
 
-// builtInSchemas returns the built-in CRDs by kind.
-var builtInSchemas = sync.OnceValue(func() map[string]*crdSchema {
-	files, _ := fs.Glob(manifests.CRDs, "crds/*.yaml") // the pattern is valid
-	schemas := map[string]*crdSchema{}
-	for _, file := range files {
+// builtInSchemas has the built-in CRDs by kind. Each is loaded on first use, since that takes most of a command's time.
+var builtInSchemas = map[string]func() *crdSchema{
+	v1alpha1.GateKind:             lazySchema(v1alpha1.GateResource),
+	v1alpha1.ClusterGateKind:      lazySchema(v1alpha1.ClusterGateResource),
+	v1alpha1.GateClassKind:        lazySchema(v1alpha1.GateClassResource),
+	v1alpha1.GateApprovalKind:     lazySchema(v1alpha1.GateApprovalResource),
+	v1alpha1.PrometheusSourceKind: lazySchema("prometheussources"),
+}
+
+func lazySchema(resource string) func() *crdSchema {
+	return sync.OnceValue(func() *crdSchema {
 		var crd apiextensionsv1.CustomResourceDefinition
-		data, err := manifests.CRDs.ReadFile(file)
-		if err == nil {
-			err = yaml.Unmarshal(data, &crd)
+		data, readErr := manifests.CRDs.ReadFile("crds/" + v1alpha1.Group + "_" + resource + ".yaml")
+		if err := errors.Join(readErr, yaml.Unmarshal(data, &crd)); err != nil {
+			panic(err) // a test reads the same files
 		}
-		if err == nil {
-			schemas[crd.Spec.Names.Kind], err = newSchema(&crd)
-		}
+		schema, err := newSchema(&crd)
 		if err != nil {
-			panic(fmt.Errorf("load the built-in %s: %w", file, err)) // a test reads the same files
+			panic(err)
 		}
-	}
-	return schemas
-})
+		return schema
+	})
+}
 
 func newSchema(crd *apiextensionsv1.CustomResourceDefinition) (*crdSchema, error) {
 	var props apiextensions.JSONSchemaProps

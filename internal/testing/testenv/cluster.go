@@ -31,6 +31,10 @@ const adminFile = "admin.kubeconfig"
 type Options struct {
 	// CRDs are folders or files of CustomResourceDefinitions to install.
 	CRDs []string
+	// Data, if set, is a folder from SaveData. The control plane starts with a copy, which is quicker than installing CRDs.
+	Data string
+	// GOGC, if set, is for etcd and the API server. A high value trades memory for time.
+	GOGC int
 }
 
 // Cluster is a running etcd and kube-apiserver, with RBAC on. It has no controller manager or
@@ -92,7 +96,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	plane, err := c.controlPlane()
+	plane, err := c.controlPlane(opts)
 	if err != nil {
 		return err
 	}
@@ -124,13 +128,18 @@ func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 	return c.InstallCRDs(opts.CRDs...)
 }
 
-func (c *Cluster) controlPlane() (envtest.ControlPlane, error) {
-	etcd := &envtest.Etcd{DataDir: filepath.Join(c.Dir, "etcd-data"), Out: c.log, Err: c.log}
+func (c *Cluster) controlPlane(opts Options) (envtest.ControlPlane, error) {
+	etcd := &envtest.Etcd{DataDir: c.dataPath(), Out: c.log, Err: c.log}
 	// With a folder and a port of its own, the API server keeps its identity across restarts.
 	api := &envtest.APIServer{CertDir: c.Dir, Out: c.log, Err: c.log}
 	api.Authn = authority(c.Dir)
 	plane := envtest.ControlPlane{Etcd: etcd, APIServer: api, KubectlPath: filepath.Join(c.Assets, "kubectl")}
 
+	if opts.Data != "" {
+		if err := os.CopyFS(c.dataPath(), os.DirFS(opts.Data)); err != nil {
+			return plane, err
+		}
+	}
 	addr, err := FreeAddr()
 	if err != nil {
 		return plane, err
@@ -149,13 +158,15 @@ func (c *Cluster) controlPlane() (envtest.ControlPlane, error) {
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("shutdown-send-retry-after", "true")
 
-	etcd.Path, err = writeLauncher(c.Dir, filepath.Join(c.Assets, "etcd"))
+	etcd.Path, err = writeLauncher(c.Dir, filepath.Join(c.Assets, "etcd"), opts.GOGC)
 	if err != nil {
 		return plane, err
 	}
-	api.Path, err = writeLauncher(c.Dir, filepath.Join(c.Assets, "kube-apiserver"))
+	api.Path, err = writeLauncher(c.Dir, filepath.Join(c.Assets, "kube-apiserver"), opts.GOGC)
 	return plane, err
 }
+
+func (c *Cluster) dataPath() string { return filepath.Join(c.Dir, "etcd-data") }
 
 func (c *Cluster) logPath() string { return filepath.Join(c.Dir, "control-plane.log") }
 
@@ -206,6 +217,13 @@ func (c *Cluster) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(c.Assets, "kubectl"), args...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "kubectl-cache"))
 	return cmd
+}
+
+// SaveData stops the control plane, and moves what it has stored to a new folder, for Options.Data.
+func (c *Cluster) SaveData(dir string) error {
+	err := errors.Join(c.env.Stop(), os.Rename(c.dataPath(), dir))
+	c.env = nil
+	return errors.Join(err, c.Stop())
 }
 
 // Stop ends the control plane and removes its files.

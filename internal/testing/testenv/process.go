@@ -25,10 +25,14 @@ const watchdog = `(while kill -0 $$; do kill -0 $PPID || { kill -9 $$; exit; }; 
 const stopTimeout = time.Minute
 
 // writeLauncher makes a script in dir that runs binary under the watchdog.
-func writeLauncher(dir, binary string) (string, error) {
+func writeLauncher(dir, binary string, gogc int) (string, error) {
 	path := filepath.Join(dir, filepath.Base(binary))
 	quoted := "'" + strings.ReplaceAll(binary, "'", `'\''`) + "'"
-	return path, os.WriteFile(path, []byte("#!/bin/sh\n"+watchdog+"exec "+quoted+` "$@"`+"\n"), 0o700)
+	script := "#!/bin/sh\n" + watchdog
+	if gogc > 0 {
+		script += fmt.Sprintf("export GOGC=%d\n", gogc)
+	}
+	return path, os.WriteFile(path, []byte(script+"exec "+quoted+` "$@"`+"\n"), 0o700)
 }
 
 // Command describes a program to run.
