@@ -5,7 +5,8 @@ SHELL := bash
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS = -X gate.sh/controller/internal/version.Version=$(VERSION)
 TEST_TIMEOUT ?= 45m
-E2E ?= ./internal/testing/testenv ./e2e/...
+# Installs and release builds run beside the upgrades, in test-integrations.
+E2E ?= ./internal/testing/testenv $$(go list ./e2e/... | grep -v /install$$)
 E2E_OLDEST ?= ./e2e/gates ./e2e/enforce ./e2e/teams
 IMAGE ?= gate-controller:dev
 DIST ?= dist
@@ -55,10 +56,11 @@ test-e2e: ## Run the tests that need one (E2E, E2E_FLAGS)
 	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/share go test -vet=off -timeout $(TEST_TIMEOUT) -count=1 -p 16 $(E2E_FLAGS) $(E2E)
 
 # Argo CD cannot keep its metrics to loopback, so it gets a network with nothing else, and all downloads come first.
-test-integrations: ## Run the real Argo CD, Flux's libraries, upgrades by Helm, and the core tests on the oldest Kubernetes (Linux, conda)
+test-integrations: ## Run the real Argo CD, Flux's libraries, installs, upgrades, and the core tests on the oldest Kubernetes (Linux, conda)
 	go mod download
 	for tool in argocd flux helm helm3 prometheus redis-server; do hack/tool.sh $$tool >/dev/null; done
 	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/offline go test -tags integrations -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/integrations
+	$(MAKE) test-e2e E2E=./e2e/install
 	KUBEBUILDER_ASSETS=$$(hack/assets.sh oldest); KUBEBUILDER_ASSETS=$$KUBEBUILDER_ASSETS $(MAKE) test-e2e E2E='$(E2E_OLDEST)'
 
 # Not in .ci/run, since the first build of the controllers takes minutes. It comes first, to stay out of the timeout.

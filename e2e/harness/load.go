@@ -46,7 +46,6 @@ func admit(t *testing.T, extra []Weight) {
 		t.Cleanup(func() { Must(t, held.Close()) })
 		wanted--
 	}
-	t.Log("started")
 }
 
 func lockFile(name string, how int) (*os.File, error) {

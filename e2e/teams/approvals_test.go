@@ -158,8 +158,10 @@ func TestApprovals(t *testing.T) {
 			g.WaitOpened()
 			c.dev.Does("gate promote manual-approval 2.2.0")
 			c.current("manual-approval").WaitNotMet()
-			pending, _ := c.controller.Metric(c.T, "gate_unapproved_gates", `namespace="`+c.NS+`"`)
-			AssertEqual(c.T, "gate_unapproved_gates", pending, 1)
+			Eventually(c.T, func() error { // the controller's watch may be behind the test's
+				pending, _ := c.controller.Metric(c.T, "gate_unapproved_gates", `namespace="`+c.NS+`"`)
+				return Expect(pending == 1, "gate_unapproved_gates is %v, want 1", pending)
+			})
 		},
 	})
 	t.Run("what was written while there was no policy never counts", func(t *testing.T) { withoutPolicies(c.team(t)) })

@@ -24,8 +24,8 @@ const (
 	wholeUpTo = 16 << 10
 	// outlinePart is the most that an outline has of an override, of outputs, or of latches.
 	outlinePart = 8 << 10
-	// targetBytes is about what one target adds to a status.
-	targetBytes = 512
+	// entryBytes is about what one target or blocker adds to a status.
+	entryBytes = 512
 	// MeasuringBytes is the limit for Options.Measuring.
 	MeasuringBytes = 8 << 20
 	// roomRetry is when a gate looks again whether those that it has displaced have let go.
@@ -47,7 +47,9 @@ func Outline(o *object.Object) *object.Object {
 	}
 	s.TargetConditions, s.Queries, s.GracePeriods, s.Conditions = nil, nil, nil, s.Conditions[:min(len(s.Conditions), 5)]
 	for i, b := range s.Blockers {
-		s.Blockers[i] = v1alpha1.Blocker{Path: b.Path, Reason: b.Reason}
+		if len(s.Blockers) > 1 { // a refusal stays whole, or it would be written again at each step
+			s.Blockers[i] = v1alpha1.Blocker{Path: b.Path, Reason: b.Reason}
+		}
 	}
 	for i := range s.Conditions {
 		s.Conditions[i].Message = value.Clip(s.Conditions[i].Message, 2048)

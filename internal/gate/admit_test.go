@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -121,5 +122,15 @@ func TestAGateThatDoesNotFitDisplacesNoneWhileItIsMeasured(t *testing.T) {
 		w.see(lit)
 		fixture.Equal(t, "writes", w.writes, []string{"0s" + refused})
 		fixture.Equal(t, "the younger gate was disturbed", j.woken, false)
+	})
+}
+
+// A refused gate is evaluated from its outline, so any difference would be written at each step.
+func TestTheOutlineOfARefusedGateHasItsWholeStatus(t *testing.T) {
+	play(t, `params: {a: `+strings.Repeat("a", wholeUpTo)+`}, `+onLamp, func(w *world) {
+		w.opts.BytesPerGate = 1
+		w.settle()
+		fixture.Equal(t, "writes", w.writes, []string{"0s Closed OverBudget"})
+		fixture.Equal(t, "status", storedStatus(Outline(w.stored()).JSON()), w.status)
 	})
 }

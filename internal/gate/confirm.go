@@ -20,9 +20,10 @@ const (
 )
 
 // confirm reports whether the verdict's effects may happen. If not, a source wakes the gate once it has made sure.
-func (g *Gate) confirm(in *evaluator.Input, effects *evaluator.Effects, o *Outcome) bool {
+func (g *Gate) confirm(in *evaluator.Input, v *evaluator.Verdict, o *Outcome) bool {
 	// After a restart the status of another gate is as it was found, until that has been evaluated afresh.
-	if settled := g.opts.OwnedSince.Add(evidence.HandoverLag); effects.Release && in.Now.Before(settled) && g.selectsGates() {
+	settled, effects := g.opts.OwnedSince.Add(evidence.HandoverLag), &v.Effects
+	if effects.Release && !v.Imposed() && in.Now.Before(settled) && g.selectsGates() {
 		effects.Release = false
 		o.wakeBy(settled)
 	}
@@ -34,7 +35,7 @@ func (g *Gate) confirm(in *evaluator.Input, effects *evaluator.Effects, o *Outco
 		o.wakeBy(in.Now.Add(confirmRetry))
 		o.UnderWay, o.Why.Decision = true, "no write: the evidence is being confirmed"
 	}
-	o.sure = confirmed && effects.Release || o.Why.Verdict.Reason == v1alpha1.ReasonOverridden && o.Why.Verdict.Result == truth.True
+	o.sure = confirmed && effects.Release || v.Reason == v1alpha1.ReasonOverridden && v.Result == truth.True
 	return confirmed
 }
 

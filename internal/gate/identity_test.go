@@ -63,3 +63,21 @@ func TestHashesThatAReleaseHasStoredAreReplacedOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAFormerSubjectOutlastsATimeOverBudget(t *testing.T) {
+	const quoted = `revision: v1, when: [{approval: {}}, {field: metadata.name, notEquals: "true"}]`
+	play(t, quoted, func(w *world) {
+		w.settle()
+		w.approve("v1", "a")
+		w.spec = strings.Replace(quoted, `"true"`, "true", 1)
+		for _, c := range []struct {
+			bytes int
+			want  v1alpha1.State
+		}{{0, v1alpha1.Opened}, {1, v1alpha1.Closed}, {0, v1alpha1.Opened}} {
+			w.opts.BytesPerGate = c.bytes
+			w.restart(dark)
+			w.pass(time.Minute)
+			fixture.Equal(t, fmt.Sprint("state with a budget of ", c.bytes), w.status.State, c.want)
+		}
+	})
+}

@@ -26,7 +26,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 		return o
 	}
 	verdict := g.evaluate(in, o)
-	confirmed := g.confirm(&in, &verdict.Effects, o)
+	confirmed := g.confirm(&in, verdict, o)
 	if confirmed {
 		verdict.Apply()
 	}
@@ -130,7 +130,7 @@ func (g *Gate) decideStatus(v *evaluator.Verdict, o *Outcome) {
 		return
 	}
 	closes := o.Previous().State == v1alpha1.Opened && o.Write.State != v1alpha1.Opened
-	o.Heavy = g.ownBytes+targetBytes*len(o.Write.TargetConditions) > wholeUpTo
+	o.Heavy = g.ownBytes+entryBytes*(len(o.Write.TargetConditions)+len(o.Write.Blockers)) > wholeUpTo
 	o.RestsOnMetadata = g.program.ReadsLabels() && v.Effects.Any() && !closes
 }
 

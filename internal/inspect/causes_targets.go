@@ -62,15 +62,20 @@ func (t *tracer) examineGates(v *vertex, q Query, b v1alpha1.Blocker, c Cause) e
 		return err
 	}
 	_, i := b.Rule()
-	target, helping := v.gate.Spec.Targets[i], len(selection.needs)
-	if b.Reason == v1alpha1.BlockerNotPassed {
+	target, helping := v.gate.Spec.Targets[i], 0
+	switch {
+	case b.Reason == v1alpha1.BlockerNotPassed:
 		revision, _ := revisionAskedBy(target, v.gate.Spec.Revision)
-		asked := slices.DeleteFunc(slices.Clone(selection.needs), func(other *vertex) bool { return other == v || string(other.gate.Spec.Revision) != revision })
-		for _, other := range asked {
-			v.waitFor(other)
+		// Only an evaluation can render a template, so any revision may be the one.
+		isTemplate := slices.ContainsFunc(target.Validators, func(v v1alpha1.Validator) bool { return v.Passed != nil && strings.Contains(v.Passed.Revision, "{{") })
+		for _, other := range selection.needs {
+			if other != v && (isTemplate || string(other.gate.Spec.Revision) == revision) {
+				v.waitFor(other)
+				helping++
+			}
 		}
-		helping = len(asked)
-	} else {
+	case q.Name != "" || b.Reason != v1alpha1.BlockerCondition && !asksOtherCondition(target):
+		helping = len(selection.needs)
 		if slices.Contains(v.waiters, selection) {
 			helping-- // a gate is left out of its own selections
 		}
@@ -88,15 +93,20 @@ func (t *tracer) examineGates(v *vertex, q Query, b v1alpha1.Blocker, c Cause) e
 	return nil
 }
 
+func asksOtherCondition(target v1alpha1.Target) bool {
+	return slices.ContainsFunc(target.Validators, func(v v1alpha1.Validator) bool { return v.MatchCondition != nil && !asksIfOpen(v.MatchCondition) })
+}
+
+func asksIfOpen(m *v1alpha1.MatchCondition) bool {
+	return (m.Type == v1alpha1.ConditionOpened || m.Type == v1alpha1.ConditionReady) && strings.EqualFold(cmp.Or(string(m.Status), "true"), "true")
+}
+
 func asksOnlyIfOpen(target v1alpha1.Target) bool {
 	asksMore := func(v v1alpha1.Validator) bool {
-		if m := v.MatchCondition; m != nil && (m.Type == v1alpha1.ConditionOpened || m.Type == v1alpha1.ConditionReady) && strings.EqualFold(cmp.Or(string(m.Status), "true"), "true") {
-			v.MatchCondition = nil
-		}
-		v.Ready, v.AtLeast = nil, nil
+		v.MatchCondition, v.Ready, v.AtLeast = nil, nil, nil
 		return !reflect.ValueOf(v).IsZero()
 	}
-	return len(target.FailWhen) == 0 && !slices.ContainsFunc(target.Validators, asksMore)
+	return len(target.FailWhen) == 0 && !asksOtherCondition(target) && !slices.ContainsFunc(target.Validators, asksMore)
 }
 
 // selection returns the vertex that waits for those of a query's gates that are not open.

@@ -161,6 +161,16 @@ func TestBlockersAreTheRootCauses(t *testing.T) {
 			documents: gateDoc("a", "className: c") + gateDoc("b", "className: c"),
 			want:      []string{"2 1 Invalid spec.className: GateClass c does not exist"},
 		},
+		"a revision from a template": {
+			documents: gateDoc("staging", "revision: v2, "+weekend) +
+				gateDoc("next", "params: {v: v2}, "+strings.Replace(targets(onGate("name: staging")), "matchCondition: {type: Opened}", `passed: {revision: "{{ .gate.spec.params.v }}"}`, 1)),
+			want: []string{"2 1 Window Window: it is not a day among [Sat Sun] (UTC); until 2026-06-06T00:00:00Z"},
+		},
+		"open gates that fail a validator, beside closed ones that pass it": {
+			documents: gateDoc("a, labels: {in: it}", always) + gateDoc("b, labels: {in: it}", always) + gateDoc("c, labels: {in: it}", weekend) + gateDoc("d, labels: {in: it}", weekend) +
+				gateDoc("top", strings.Replace(targets(onGate("labelSelector: {matchLabels: {in: it}}")), "Opened", "Closed", 1)),
+			selector: "!in", want: []string{"1 1 Object Each Gate in shop with in=it: [shop/a] condition Closed is not True (and 1 more)"},
+		},
 		"a cycle": {
 			documents: gateDoc("a, labels: {in: ring}", inRing) + gateDoc("b, labels: {in: ring}", inRing) + gateDoc("c", targets(onGate("name: a"))),
 			want:      []string{"3 1 Cycle Gate shop/a, Gate shop/b: these gates wait for each other"},

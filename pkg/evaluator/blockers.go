@@ -73,7 +73,15 @@ func (v *Verdict) conclude(f finding) {
 		v.Reason, v.Message = v1alpha1.ReasonGateConditionMet, "all rules hold"
 		return
 	}
-	for i, b := range slices.Concat(f.failures, f.blockers) {
+	var errs, others []blocker
+	for _, b := range f.blockers {
+		if f.result != truth.False && b.Reason.IsError() {
+			errs = append(errs, b)
+		} else {
+			others = append(others, b)
+		}
+	}
+	for i, b := range slices.Concat(f.failures, errs, others) {
 		if i >= v1alpha1.ShownBlockers && b.expected != "" {
 			b.Message, b.Until = b.expected, nil
 		}
@@ -86,7 +94,7 @@ func (v *Verdict) conclude(f finding) {
 		v.Reason = v1alpha1.ReasonFailed
 	case f.result == truth.False:
 		v.Reason = v1alpha1.ReasonGateConditionNotMet
-	case v.Stalled || slices.ContainsFunc(f.blockers, func(b blocker) bool { return b.Reason.IsError() }):
+	case v.Stalled || len(errs) > 0:
 		v.Reason = v1alpha1.ReasonEvaluationError
 	default:
 		v.Reason = v1alpha1.ReasonWaitingForEvidence

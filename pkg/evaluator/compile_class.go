@@ -115,6 +115,9 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 	case p.awaiting == nil, class == nil && problem == nil:
 		return p
 	case class == nil:
+		if problem.Hold != NotHeld {
+			problem = &Problem{Hold: Failing, Message: problem.Message} // the gate has waited for its class as long as it may
+		}
 		return p.withoutClass(problem.blockerReason(), errors.New("spec.className: "+problem.Message))
 	}
 	own := p.header

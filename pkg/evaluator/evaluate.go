@@ -74,7 +74,7 @@ func (p *Program) begin(in Input) *evaluation {
 	e.verdict = Verdict{
 		Pacing: p.pacing, ClassName: p.className, Continuity: e.continuity(), Revisions: Revisions{WithdrawnEarlier: withdrawnEarlier(before)},
 		Status: v1alpha1.GateStatus{
-			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: p.subjectAfter(before),
+			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(),
 			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets,
 		},
 	}
@@ -182,5 +182,9 @@ func (e *evaluation) continuity() Continuity {
 func (e *evaluation) mayBeMigrated() bool {
 	before := &e.in.Previous
 	return before.SpecHash == "" && e.pacing.Soak == 0 && e.revision == "" && e.className == "" &&
-		(before.ObservedGeneration < 1 || before.ObservedGeneration == gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int())
+		(before.ObservedGeneration < 1 || before.ObservedGeneration == e.generation())
+}
+
+func (e *evaluation) generation() int64 {
+	return gjson.Get(e.in.Gate.JSON(), "metadata.generation").Int()
 }

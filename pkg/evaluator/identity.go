@@ -108,12 +108,15 @@ func (own *header) setHash(h hashes) {
 	}
 }
 
-// subjectAfter keeps a former subject until the gate is edited, since approvals name it and cannot be changed.
-func (p *Program) subjectAfter(previous *v1alpha1.GateStatus) string {
-	if previous.ApprovalSubject == p.subject.former && previous.SpecHash == p.hash {
-		return p.subject.former
+// approvalSubject keeps a former subject until the gate is edited, since approvals name it and cannot be changed.
+// A gate that is over budget has no program to give a subject, and keeps the one that it has.
+func (e *evaluation) approvalSubject() string {
+	before := &e.in.Previous
+	mayKeep := before.ApprovalSubject != e.subject.present && (before.ApprovalSubject == e.subject.former || e.reason == v1alpha1.BlockerOverBudget)
+	if mayKeep && (before.SpecHash == e.hash || before.ObservedGeneration == e.generation()) {
+		return before.ApprovalSubject
 	}
-	return p.subject.present
+	return e.subject.present
 }
 
 // latchHash adds to a target's hash what a class does not know.

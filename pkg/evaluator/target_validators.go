@@ -195,6 +195,9 @@ func (c *compilation) compileChecks(target int, v *v1alpha1.Validator, at *field
 		for _, keys := range rule.GateFields {
 			path := fieldpath.Keys(keys...)
 			c.checkParam(path)
+			if path.Under("spec") {
+				check.specPaths = append(check.specPaths, append(fieldpath.Keys("gate"), path...))
+			}
 			check.readsRevision = check.readsRevision || path.Under("spec", "revision")
 		}
 		add(check, Content)
@@ -267,12 +270,18 @@ type celCheck struct {
 	// private means that it could read a token in the spec.
 	private       bool
 	readsRevision bool
+	// specPaths are the parts of the gate's spec that it needs.
+	specPaths []fieldpath.Path
 }
 
 func (c *celCheck) judge(s *subject) judgement {
 	switch isTrue, err := c.rule.IsTrue(map[string]any{"object": map[string]any(s.content), "gate": s.gate}, s.env.Budget); {
 	case err != nil:
-		return judged(truth.Unknown, celrule.Reason(err), "cel "+value.Quote(c.expression)+": "+value.Clip(condition.Censor(err, c.private || s.env.Private).Error(), 200))
+		reason := celrule.Reason(err)
+		if s.env.Lacks(c.specPaths) {
+			reason = v1alpha1.BlockerError
+		}
+		return judged(truth.Unknown, reason, "cel "+value.Quote(c.expression)+": "+value.Clip(condition.Censor(err, c.private || s.env.Private).Error(), 200))
 	case !isTrue:
 		j := judged(truth.False, v1alpha1.BlockerCondition, "cel "+value.Quote(c.expression)+" is false")
 		j.otherRevision = c.readsRevision

@@ -28,6 +28,9 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 	told := evaluator.Verdict{Result: truth.Unknown, Reason: v1alpha1.ReasonEvaluationError, Status: v1alpha1.GateStatus{
 		SpecHash: t.hash, Outputs: in.Stored.Outputs, LatchedTargets: in.Stored.LatchedTargets, VerifiedOverrides: in.Stored.VerifiedOverrides,
 	}}
+	if in.Stored.SpecHash == t.hash {
+		told.Status.ApprovalSubject = in.Stored.ApprovalSubject // which may be a former one
+	}
 	silent, bare := told, evaluator.Verdict{Result: told.Result, Reason: told.Reason}
 	told.Status.Blockers = []v1alpha1.Blocker{{Path: "status", Reason: v1alpha1.BlockerError, Message: "its status cannot be stored: " + cause}}
 

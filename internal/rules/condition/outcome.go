@@ -71,6 +71,9 @@ func undecided(err error, expected string) Outcome {
 // unusable is for a value that the test cannot compare. One that is absent may yet come.
 func (t *fieldTest) unusable(err error, absent bool, expected, found string) Outcome {
 	o := Outcome{Result: truth.Unknown, Reason: v1alpha1.BlockerError, Expected: expected, Found: found + ", which " + err.Error(), Absent: absent}
+	if absent {
+		o.Found = found
+	}
 	if absent && !t.inSpec {
 		o.Reason = v1alpha1.BlockerWaiting
 	}

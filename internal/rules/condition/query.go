@@ -158,7 +158,7 @@ func (t *queryTest) render(env *Env) (string, error) {
 		err = query.Err()
 	}
 	if err != nil {
-		return "", fmt.Errorf("its query cannot be rendered: %w", t.query.explain(err, env.Private))
+		return "", fmt.Errorf("its query cannot be rendered: %w", t.query.explain(err, env, env.Private))
 	}
 	return query.String(), nil
 }

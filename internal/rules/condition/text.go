@@ -3,9 +3,11 @@ package condition
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"gate.sh/controller/internal/rules/fieldpath"
 	"gate.sh/controller/internal/rules/template"
 	"gate.sh/controller/internal/rules/value"
 )
@@ -15,8 +17,8 @@ type Text struct {
 	*template.Template
 	// Private means that it reads something that must stay out of messages.
 	Private bool
-	// inSpec means that it reads only the gate's own spec.
-	inSpec bool
+	// specPaths are the parts of the gate's own spec that it needs.
+	specPaths []fieldpath.Path
 }
 
 // Text compiles a template.
@@ -25,7 +27,7 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
-	t := &Text{Template: compiled, inSpec: true}
+	t := &Text{Template: compiled}
 	c.Budget.Bytes += textBytes + len(written)
 	if _, literal := compiled.Literal(); !literal {
 		c.Budget.Bytes += treeBytes + len(written)*bytesPerTemplateByte
@@ -35,7 +37,10 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", at, err)
 		}
-		t.Private, t.inSpec = t.Private || private, t.inSpec && c.isInSpec(ref.Path)
+		t.Private = t.Private || private
+		if !ref.MayBeAbsent && c.isInSpec(ref.Path) {
+			t.specPaths = append(t.specPaths, ref.Path)
+		}
 	}
 	return t, nil
 }
@@ -43,17 +48,25 @@ func (c Compiler) Text(written string, at *field.Path) (*Text, error) {
 // Run renders the template. Its error is fit for a message.
 func (t *Text) Run(env *Env) (template.Output, error) {
 	out, err := t.Render(env.Data, env.Budget)
-	return out, t.explain(err, t.Private || env.Private)
+	return out, t.explain(err, env, t.Private || env.Private)
 }
 
-func (t *Text) explain(err error, private bool) error {
-	if err != nil && t.inSpec {
+func (t *Text) explain(err error, env *Env, private bool) error {
+	if err != nil && env.Lacks(t.specPaths) {
 		err = specError{err}
 	}
 	return Censor(err, private)
 }
 
-// specError is an error about the gate's own spec.
+// Lacks reports whether the data has nothing at one of the paths.
+func (env *Env) Lacks(paths []fieldpath.Path) bool {
+	return slices.ContainsFunc(paths, func(path fieldpath.Path) bool {
+		found, _ := path.Get(env.Data, env.Budget)
+		return found == nil
+	})
+}
+
+// specError is an error of a template that needs a part which the gate's own spec lacks.
 type specError struct{ error }
 
 func (e specError) Unwrap() error { return e.error }

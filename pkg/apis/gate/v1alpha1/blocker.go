@@ -104,11 +104,11 @@ func (r BlockerReason) IsError() bool {
 // Rule returns the list that the blocker's rule is in, such as "targets" or "when", and its index there. The list
 // is empty for a blocker that is about the whole gate.
 func (b Blocker) Rule() (list string, index int) {
-	list, position, isItem := strings.Cut(b.Path[strings.LastIndex(b.Path, ".")+1:], "[")
-	if !isItem {
+	list, position, _ := strings.Cut(b.Path[strings.LastIndex(b.Path, ".")+1:], "[")
+	index, err := strconv.Atoi(strings.TrimSuffix(position, "]"))
+	if err != nil || index < 0 {
 		return "", 0
 	}
-	index, _ = strconv.Atoi(strings.TrimSuffix(position, "]"))
 	return list, index
 }
 
