@@ -81,7 +81,7 @@ func TestQuota(t *testing.T) {
 		c := New(Options{ReadsPerNamespace: 2}, &rest.Config{}, slog.Default())
 		defer c.Close()
 		a, b := &countingGate{namespace: "a"}, &countingGate{namespace: "b"}
-		var passes [5]Pass
+		var passes [5]Reservation
 		reserve := func(i int, gate evidence.Gate, kind string) *evaluator.Problem {
 			return c.Reserve(&passes[i], gate, evaluator.Read{Kind: schema.GroupVersionKind{Kind: kind}})
 		}

@@ -58,8 +58,8 @@ type Checkpoint struct {
 	tenants map[string]*tenant
 }
 
-// Pass is what one read of one gate has at the checkpoint. The zero value has nothing.
-type Pass struct {
+// Reservation is what one read of one gate has at the checkpoint. The zero value has nothing.
+type Reservation struct {
 	read slot
 	// A grant for every name is asked about first, since one decision then serves many gates.
 	broad, narrow *claim
@@ -89,31 +89,31 @@ func (c *Checkpoint) Close() {
 
 // Admit decides whether a gate may have a read served from query. It reports whether the selection
 // must be anonymous, or else the problem to give in its place.
-func (c *Checkpoint) Admit(pass *Pass, gate evidence.Gate, read evaluator.Read, query informers.Query) (anonymous bool, _ *evaluator.Problem) {
+func (c *Checkpoint) Admit(reservation *Reservation, gate evidence.Gate, read evaluator.Read, query informers.Query) (anonymous bool, _ *evaluator.Problem) {
 	tenant := gate.Key().Namespace
 	anonymous = c.Mode.clearance(tenant, read, query.Namespace).anonymous
 	if need, needed := c.Mode.Need(tenant, read, query.Resource.Plural, query.Namespace); needed {
-		return anonymous, c.check(pass, gate, need.permission)
+		return anonymous, c.check(reservation, gate, need.permission)
 	}
 	return anonymous, nil
 }
 
-func (c *Checkpoint) check(pass *Pass, gate evidence.Gate, p permission) *evaluator.Problem {
+func (c *Checkpoint) check(reservation *Reservation, gate evidence.Gate, p permission) *evaluator.Problem {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	anyName := p
 	anyName.name = ""
-	decision := c.claim(&pass.broad, anyName, gate)
+	decision := c.claim(&reservation.broad, anyName, gate)
 	if decision == denied && p.name != "" {
-		if problem := c.reserveNamed(pass, gate, p); problem != nil {
-			c.drop(&pass.narrow)
+		if problem := c.reserveNamed(reservation, gate, p); problem != nil {
+			c.drop(&reservation.narrow)
 			return problem
 		}
-		decision = c.claim(&pass.narrow, p, gate)
+		decision = c.claim(&reservation.narrow, p, gate)
 	} else if decision == allowed {
-		c.dropNarrow(pass)
+		c.dropNarrow(reservation)
 	}
-	pass.broad.spare = pass.narrow != nil && decision == allowed
+	reservation.broad.spare = reservation.narrow != nil && decision == allowed
 	switch decision {
 	case allowed:
 		return nil
@@ -125,23 +125,23 @@ func (c *Checkpoint) check(pass *Pass, gate evidence.Gate, p permission) *evalua
 	return &evaluator.Problem{Hold: evaluator.Loading, Message: "access is being reviewed"}
 }
 
-// Release gives up all that a pass has.
-func (c *Checkpoint) Release(pass *Pass) {
+// Release gives up all that a reservation has.
+func (c *Checkpoint) Release(reservation *Reservation) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dropClaims(pass)
-	c.vacate(&pass.read)
+	c.dropClaims(reservation)
+	c.vacate(&reservation.read)
 }
 
-func (c *Checkpoint) dropClaims(pass *Pass) {
-	c.drop(&pass.broad)
-	c.dropNarrow(pass)
+func (c *Checkpoint) dropClaims(reservation *Reservation) {
+	c.drop(&reservation.broad)
+	c.dropNarrow(reservation)
 }
 
-func (c *Checkpoint) dropNarrow(pass *Pass) {
-	c.drop(&pass.narrow)
-	if pass.named != nil {
-		c.vacate(pass.named)
-		pass.named = nil
+func (c *Checkpoint) dropNarrow(reservation *Reservation) {
+	c.drop(&reservation.narrow)
+	if reservation.named != nil {
+		c.vacate(reservation.named)
+		reservation.named = nil
 	}
 }

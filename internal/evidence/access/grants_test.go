@@ -53,7 +53,7 @@ func review(t *testing.T, script func(*testing.T, *reviewer)) {
 }
 
 // admit asks until the reviews have ended, as a gate that is woken would.
-func (r *reviewer) admit(pass *Pass, name string) (outcome string) {
+func (r *reviewer) admit(pass *Reservation, name string) (outcome string) {
 	read := evaluator.Read{Kind: schema.GroupVersionKind{Version: "v1", Kind: "Pod"}, Name: name}
 	for range 3 {
 		_, problem := r.checkpoint.Admit(pass, r.gate, read, informers.Query{Resource: informers.Resource{Plural: "pods"}, Namespace: "bank"})
@@ -77,7 +77,7 @@ func TestAGrantCoversWhatItNames(t *testing.T) {
 	} {
 		review(t, func(t *testing.T, r *reviewer) {
 			r.granted.Store(c.granted, true)
-			if got := r.admit(&Pass{}, c.name); got != c.want {
+			if got := r.admit(&Reservation{}, c.name); got != c.want {
 				t.Errorf("%+v: got %s", c, got)
 			}
 		})
@@ -87,7 +87,7 @@ func TestAGrantCoversWhatItNames(t *testing.T) {
 func TestOneReviewServesManyGatesAndEndsWithTheLast(t *testing.T) {
 	review(t, func(t *testing.T, r *reviewer) {
 		r.granted.Store("get ", true)
-		var a, b Pass
+		var a, b Reservation
 		r.admit(&a, "a")
 		r.admit(&b, "b")
 		r.checkpoint.Release(&a)
@@ -99,7 +99,7 @@ func TestOneReviewServesManyGatesAndEndsWithTheLast(t *testing.T) {
 
 func TestAChangedDecisionWakesTheGate(t *testing.T) {
 	review(t, func(t *testing.T, r *reviewer) {
-		var pass Pass
+		var pass Reservation
 		after := func(what, want string, wakes int32) {
 			t.Helper()
 			fixture.Pass(refresh)
@@ -125,7 +125,7 @@ func TestAChangedDecisionWakesTheGate(t *testing.T) {
 
 func TestAYesExpiresWhileItsReviewWaitsBehindFailingOnes(t *testing.T) {
 	review(t, func(t *testing.T, r *reviewer) {
-		var pass Pass
+		var pass Reservation
 		r.granted.Store("list ", true)
 		fixture.Equal(t, "outcome", r.admit(&pass, ""), "allowed")
 		r.gate.triggers.Store(0)

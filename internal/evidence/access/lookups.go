@@ -57,10 +57,10 @@ func (c *Checkpoint) Service(ctx context.Context, namespace, name string) (*core
 
 // await waits for the decision on a permission.
 func (c *Checkpoint) await(ctx context.Context, p permission) error {
-	var pass Pass
-	defer c.Release(&pass)
+	var reservation Reservation
+	defer c.Release(&reservation)
 	for w := (waiter{p.tenant, queue.NewSignal()}); ; {
-		problem := c.check(&pass, w, p)
+		problem := c.check(&reservation, w, p)
 		if problem == nil {
 			return nil
 		} else if problem.Hold == evaluator.NotHeld {

@@ -52,28 +52,28 @@ func ReadKey(tenant string, read evaluator.Read) string {
 }
 
 // Reserve counts a read against its namespace's quota, or returns why it cannot be made now.
-func (c *Checkpoint) Reserve(pass *Pass, gate evidence.Gate, read evaluator.Read) *evaluator.Problem {
+func (c *Checkpoint) Reserve(reservation *Reservation, gate evidence.Gate, read evaluator.Read) *evaluator.Problem {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if pass.read.key == "" {
-		pass.read.key = unique.Make(ReadKey(gate.Key().Namespace, read)).Value()
+	if reservation.read.key == "" {
+		reservation.read.key = unique.Make(ReadKey(gate.Key().Namespace, read)).Value()
 	}
-	problem := c.occupy(&pass.read, gate)
+	problem := c.occupy(&reservation.read, gate)
 	if problem != nil {
-		c.dropClaims(pass)
+		c.dropClaims(reservation)
 	}
 	return problem
 }
 
 // reserveNamed does the same for a review about one name. One for a call is as short-lived as that, and is not counted.
-func (c *Checkpoint) reserveNamed(pass *Pass, gate evidence.Gate, p permission) *evaluator.Problem {
-	if pass.read.key == "" {
+func (c *Checkpoint) reserveNamed(reservation *Reservation, gate evidence.Gate, p permission) *evaluator.Problem {
+	if reservation.read.key == "" {
 		return nil
 	}
-	if pass.named == nil {
-		pass.named = &slot{key: fmt.Sprint("review ", p)}
+	if reservation.named == nil {
+		reservation.named = &slot{key: fmt.Sprint("review ", p)}
 	}
-	return c.occupy(pass.named, gate)
+	return c.occupy(reservation.named, gate)
 }
 
 // occupy is called with mu held.

@@ -69,7 +69,7 @@ func TestRBACIsReadAsTheAPIServerReadsIt(t *testing.T) {
 }
 
 // withRBAC has a grant by RBAC, which the authorizer knows of too.
-func withRBAC(t *testing.T, rule, granted string, script func(*testing.T, *reviewer, *Pass)) {
+func withRBAC(t *testing.T, rule, granted string, script func(*testing.T, *reviewer, *Reservation)) {
 	review(t, func(t *testing.T, r *reviewer) {
 		for kind, namespaced := range map[string]bool{"Role": true, "RoleBinding": true, "ClusterRole": false, "ClusterRoleBinding": false} {
 			r.Serve(rbacAPI, kind, namespaced)
@@ -77,7 +77,7 @@ func withRBAC(t *testing.T, rule, granted string, script func(*testing.T, *revie
 		r.putRole(rule)
 		r.bind()
 		r.granted.Store(granted, true)
-		var pass Pass
+		var pass Reservation
 		fixture.Equal(t, "outcome", r.admit(&pass, "a"), "allowed")
 		r.idle(5 * time.Second)
 		script(t, r, &pass)
@@ -105,7 +105,7 @@ func (r *reviewer) idle(d time.Duration) int {
 
 func TestAYesThatRBACGivesIsNotAskedAgain(t *testing.T) {
 	for granted, rule := range map[string]string{"get ": getsPods, "get a": `{apiGroups: [""], resources: [pods], verbs: [get], resourceNames: [a]}`} {
-		withRBAC(t, rule, granted, func(t *testing.T, r *reviewer, pass *Pass) {
+		withRBAC(t, rule, granted, func(t *testing.T, r *reviewer, pass *Reservation) {
 			r.putRole(rule + `, {apiGroups: [""], resources: [services], verbs: [get]}`)
 			fixture.Equal(t, "reviews in an hour", r.idle(time.Hour), 0)
 			fixture.Equal(t, "outcome", r.admit(pass, "a"), "allowed")
@@ -114,7 +114,7 @@ func TestAYesThatRBACGivesIsNotAskedAgain(t *testing.T) {
 }
 
 func TestOtherAnswersAreAskedAgain(t *testing.T) {
-	withRBAC(t, "", "get ", func(t *testing.T, r *reviewer, pass *Pass) {
+	withRBAC(t, "", "get ", func(t *testing.T, r *reviewer, pass *Reservation) {
 		if n := r.idle(10 * refresh); n < 10 || n > 11 {
 			t.Errorf("%d reviews of another authorizer's yes", n)
 		}
@@ -129,7 +129,7 @@ func TestOtherAnswersAreAskedAgain(t *testing.T) {
 
 func TestAChangeToRBACAppliesOnceTheAuthorizerKnowsOfIt(t *testing.T) {
 	for _, lag := range []time.Duration{0, 250 * time.Millisecond, time.Minute} {
-		withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, pass *Pass) {
+		withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, pass *Reservation) {
 			after := func(change, learn func(), want string) {
 				if lag == 0 {
 					learn()
@@ -159,7 +159,7 @@ func TestAYesIsAskedAgainWhileRBACIsOutOfSight(t *testing.T) {
 		}, refresh},
 		"silent": {func(r *reviewer) { r.Delay("watch rolebindings") }, 45*time.Second + refresh},
 	} {
-		withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, pass *Pass) {
+		withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, pass *Reservation) {
 			c.fault(r)
 			r.EndWatches("watch", 0)
 			fixture.Pass(0)
@@ -171,7 +171,7 @@ func TestAYesIsAskedAgainWhileRBACIsOutOfSight(t *testing.T) {
 }
 
 func TestChurningRBACBuysFewReviews(t *testing.T) {
-	withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, _ *Pass) {
+	withRBAC(t, getsPods, "get ", func(t *testing.T, r *reviewer, _ *Reservation) {
 		reviews := 0
 		for range 100 {
 			r.putRole("")

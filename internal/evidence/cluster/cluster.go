@@ -115,7 +115,7 @@ func (s *Source) read(l *Lookup, gate evidence.Gate, read evaluator.Read, target
 	objects, health := l.objects(read)
 	selection.Problem = ProblemOf(health, read)
 	if selection.Problem == nil && read.Depth > evaluator.Existence {
-		selection.Problem = s.remember(&l.share, gate, target, len(objects))
+		selection.Problem = s.remember(&l.usage, gate, target, len(objects))
 	}
 	if selection.Problem == nil && !AllWhole(objects) {
 		selection.Problem = ProblemOf(informers.Health{Phase: informers.Loading}, read)

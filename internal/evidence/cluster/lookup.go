@@ -18,13 +18,13 @@ import (
 // Lookup is what one read of one gate needs in order to find its objects. The zero value is ready for use.
 // The index entry is taken before what it reports on is first looked at, so no change is missed.
 type Lookup struct {
-	entry     *index.Entry[evidence.Gate]
-	namespace string // of the entry
-	pass      access.Pass
-	kind      *informers.Kind
+	entry       *index.Entry[evidence.Gate]
+	namespace   string // of the entry
+	reservation access.Reservation
+	kind        *informers.Kind
 	// logged, if set, goes into the index in the place of the gate.
 	logged *logged
-	share
+	usage
 }
 
 // Locate has the objects of a read cached, and returns their query and the start of its selection. If that has a
@@ -33,20 +33,20 @@ func (s *Source) Locate(l *Lookup, gate evidence.Gate, read evaluator.Read) (inf
 	var selection evaluator.Selection
 	query, problem := s.query(l, gate, read)
 	if problem == nil {
-		selection.Anonymous, problem = s.Checkpoint.Admit(&l.pass, gate, read, query)
+		selection.Anonymous, problem = s.Checkpoint.Admit(&l.reservation, gate, read, query)
 	}
 	switch {
 	case problem == nil:
-		problem = s.watch(&l.share, gate, read, query)
+		problem = s.watch(&l.usage, gate, read, query)
 	case problem.Hold == evaluator.NotHeld: // a watch outlasts a review that fails, unread
-		s.unwatch(&l.share)
+		s.unwatch(&l.usage)
 	}
 	selection.Namespace, selection.Problem = query.Namespace, problem
 	return query, selection
 }
 
 func (s *Source) query(l *Lookup, gate evidence.Gate, read evaluator.Read) (informers.Query, *evaluator.Problem) {
-	if problem := s.Checkpoint.Reserve(&l.pass, gate, read); problem != nil {
+	if problem := s.Checkpoint.Reserve(&l.reservation, gate, read); problem != nil {
 		s.forgetKind(l)
 		return informers.Query{}, problem
 	}
@@ -95,8 +95,8 @@ func (s *Source) depend(l *Lookup, gate evidence.Gate, read evaluator.Read, name
 
 // Forget ends a lookup.
 func (s *Source) Forget(l *Lookup) {
-	s.unwatch(&l.share)
-	s.Checkpoint.Release(&l.pass)
+	s.unwatch(&l.usage)
+	s.Checkpoint.Release(&l.reservation)
 	s.forgetKind(l)
 }
 
