@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -22,16 +24,28 @@ func oneForIt(i int) string {
 	return anotherImage(i)
 }
 
-// guardedShapes are namespaces, each with the guards of its gates. The first has no gates, and the second an empty
-// policy in place of ours: what the API server spends on each parameter, whatever a policy says.
+const (
+	isAlwaysOpen = `{"field":"metadata.name","exists":true}`
+	hasAWindow   = `{"dateRange":{"until":"2999-01-01"}}`
+	isStrict     = `"labels":{"gate.sh/guards":"strict"},"annotations":{"gate.sh/unguarded-images":"registry.example/*"}`
+)
+
+// guardedShapes are namespaces, each with its gates. The first has none, and the second an empty policy in place of
+// ours: what the API server spends on each parameter, whatever a policy says.
 var guardedShapes = []struct {
-	namespace, name, labels string
-	guard                   func(i int) string
+	namespace, name, metadata string
+	gates                     int
+	rule                      string
+	guard                     func(i int) string
 }{
-	{"none", "no guards", "", nil},
-	{"floor", "50 gates, empty policy", `"labels":{"floor":"true"}`, oneForIt},
-	{"one", "50 gates, one for it", optedIn, oneForIt},
-	{"all", "50 gates, all for it", optedIn, func(int) string { return itsImage }},
+	{"none", "no guards", "", 0, "", nil},
+	{"floor", "50 gates, empty policy", `"labels":{"floor":"true"}`, 50, isAlwaysOpen, oneForIt},
+	{"single", "1 gate", optedIn, 1, isAlwaysOpen, oneForIt},
+	{"one", "50 gates, one for it", optedIn, 50, isAlwaysOpen, oneForIt},
+	{"all", "50 gates, all for it", optedIn, 50, isAlwaysOpen, func(int) string { return itsImage }},
+	{"windows", "50 with windows, one for it", optedIn, 50, hasAWindow, oneForIt},
+	{"strict", "50 with windows, one for it, strict", isStrict, 50, hasAWindow, oneForIt},
+	{"many", "200 gates, one for it", optedIn, 200, isAlwaysOpen, oneForIt},
 }
 
 // guards times changes to the Pod templates of a small Deployment and a large one. The namespaces take turns, so that
@@ -42,20 +56,20 @@ func (b *bench) guards() {
 		`"matchConstraints":{"namespaceSelector":{"matchLabels":{"floor":"true"}},"resourceRules":[{"apiGroups":["apps"],"apiVersions":["v1"],"operations":["UPDATE"],"resources":["deployments"]}]},`+
 		`"matchConditions":[{"name":"never","expression":"false"}],"validations":[{"expression":"true"}]}`))
 	must(b.create(admissionBindings, named("", "floor"), "", `"spec":{"policyName":"floor","validationActions":["Deny"],"paramRef":{"selector":{},"parameterNotFoundAction":"Allow"}}`))
-	create := func(key types.NamespacedName, guard string) error {
-		return b.create(gates, key, guarding, `"spec":{"revision":"1.4.2","when":[{"field":"metadata.name","exists":true}],"guards":[{"kind":"Deployment",`+guard+`}]}`)
+	create := func(key types.NamespacedName, rule, guard string) error {
+		return b.create(gates, key, guarding, `"spec":{"revision":"1.4.2","when":[`+rule+`],"guards":[{"kind":"Deployment",`+guard+`}]}`)
 	}
 	step("creating %d gates", fullSize)
-	keys := b.fill("team", fullSize, func(i int, key types.NamespacedName) error { return create(key, anotherImage(i)) })
+	keys := b.fill("team", fullSize, func(i int, key types.NamespacedName) error { return create(key, isAlwaysOpen, anotherImage(i)) })
 	sizes := map[string]string{"small": `"spec":{"containers":[{"name":"app","image":"registry.example/shop/app:1.4.2"}]}`, "large": podSpec(0)}
 	for _, shape := range guardedShapes {
-		must(b.create(namespaces, named("", shape.namespace), shape.labels, ""))
+		must(b.create(namespaces, named("", shape.namespace), shape.metadata, ""))
 		for size, pod := range sizes {
 			must(b.create(deployments, named(shape.namespace, size), "", `"spec":{"selector":{"matchLabels":{"a":"b"}},"template":{"metadata":{"labels":{"a":"b"}},`+pod+`}}`))
 		}
-		for i := 0; i < perNamespace && shape.guard != nil; i++ {
+		for i := range shape.gates {
 			keys = append(keys, numbered(shape.namespace, i))
-			must(create(keys[len(keys)-1], shape.guard(i)))
+			must(create(keys[len(keys)-1], shape.rule, shape.guard(i)))
 		}
 	}
 	b.watch(gates, "")
@@ -63,7 +77,7 @@ func (b *bench) guards() {
 	b.settle()
 	for _, shape := range guardedShapes {
 		const wrong = `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"registry.example/shop/app:other"}]}}}}`
-		if shape.labels == optedIn && b.patch(path(deployments, named(shape.namespace, "small")), wrong) == nil {
+		if strings.Contains(shape.metadata, "gate.sh/guards") && b.patch(path(deployments, named(shape.namespace, "small")), wrong) == nil {
 			must(fmt.Errorf("with %s, the guards are not enforced", shape.name))
 		}
 	}
@@ -73,10 +87,11 @@ func (b *bench) guards() {
 
 func (b *bench) guardedWrites(size string) {
 	took := make([]timings, len(guardedShapes))
+	order := rand.New(rand.NewPCG(1, 1)) // in a fixed order, the API server's collector would keep hitting the same one
 	for i := range samples / 2 {
-		for j, shape := range guardedShapes {
+		for _, j := range order.Perm(len(guardedShapes)) {
 			began := time.Now()
-			must(b.patch(path(deployments, named(shape.namespace, size)), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"round":"%d"}}}}}`, i)))
+			must(b.patch(path(deployments, named(guardedShapes[j].namespace, size)), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"round":"%d"}}}}}`, i)))
 			took[j] = append(took[j], time.Since(began))
 			b.sleep(pause)
 		}

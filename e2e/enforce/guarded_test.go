@@ -37,10 +37,21 @@ func workload(kind, metadata string, containers ...string) string {
 		lists[isInit] = append(lists[isInit], fmt.Sprintf("{name: %s, image: %q}", name, strings.ReplaceAll(image, "$R", repository)))
 	}
 	pod := fmt.Sprintf("containers: [%s], initContainers: [%s]", strings.Join(lists[false], ", "), strings.Join(lists[true], ", "))
-	if kind == "CronJob" {
-		return `{apiVersion: batch/v1, kind: CronJob, metadata: {` + metadata + `}, spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, ` + pod + `}}}}}}`
+	const labels = "metadata: {labels: {app: a}}"
+	version, spec := "apps/v1", "selector: {matchLabels: {app: a}}, template: {"+labels+", spec: {"+pod+"}}"
+	switch job := "template: {spec: {restartPolicy: Never, " + pod + "}}"; kind {
+	case "Job":
+		version, spec = "batch/v1", job
+	case "CronJob":
+		version, spec = "batch/v1", `schedule: "0 0 1 1 *", jobTemplate: {spec: {`+job+`}}`
+	case "Pod":
+		version, spec = "v1", pod
+	case "ReplicationController":
+		version, spec = "v1", "template: {"+labels+", spec: {"+pod+"}}"
+	case "Rollout":
+		version = "argoproj.io/v1alpha1"
 	}
-	return `{apiVersion: apps/v1, kind: ` + kind + `, metadata: {` + metadata + `}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {` + pod + `}}}}`
+	return `{apiVersion: ` + version + `, kind: ` + kind + `, metadata: {` + metadata + `}, spec: {` + spec + `}}`
 }
 
 func api(containers ...string) string { return workload("Deployment", "name: api", containers...) }
@@ -87,6 +98,12 @@ func (n guarded) expect(manifest, refusal string) error {
 func (n guarded) waitRefusal(manifest, refusal string) {
 	n.T.Helper()
 	Eventually(n.T, func() error { return n.expect(manifest, refusal) })
+}
+
+// waitRolledOut waits until the Deployment api has a ReplicaSet for its nth template.
+func (n guarded) waitRolledOut(nth int) {
+	n.T.Helper()
+	n.RunKubectl("wait", "deployment/api", fmt.Sprint(`--for=jsonpath={.metadata.annotations.deployment\.kubernetes\.io/revision}=`, nth), "--timeout=1m")
 }
 
 func waitEnforced(g Gate, status, reason string, parts ...string) {

@@ -19,6 +19,17 @@ func TestGuards(t *testing.T) {
 	}{
 		{"what each guard covers", testCovering},
 		{"images must be the revision", testImages},
+		{"Docker Hub's spellings", testDockerHub},
+		{"mirrors", testMirrors},
+		{"init containers and image volumes", testPlacesOfAnImage},
+		{"a tag with its digest", testDigests},
+		{"a guard for every kind", testEveryKind},
+		{"what was deleted can be put back", testPuttingBack},
+		{"rollout undo", testRolloutUndo},
+		{"helm rollback", testHelmRollback},
+		{"restarts", testRestarts},
+		{"exceptions", testExceptions},
+		{"the plugin names other gates that guard the workload", testOtherGuardsAreNamed},
 		{"kubectl", testKubectl},
 		{"helm", testHelm},
 		{"guards are no rule", testNoRule},
@@ -115,7 +126,7 @@ func testImages(n guarded) {
 	n.judge("revision: v2, "+always, guard,
 		change{"", api("api=$R:v2"), ""},
 		change{"", api("api=other"), "a container must use $R"},
-		change{"", api("api=other", "+decoy=$R:v2"), "a container must use $R"})
+		change{"", api("api=other", "+assets=$R:v2"), ""})
 	n.judge(`revision: "`+digest+`", `+always, guard,
 		change{"", api("api=$R@" + digest), ""},
 		change{"", api("api=$R:any@" + digest), ""},
@@ -133,15 +144,12 @@ func testImages(n guarded) {
 func testKubectl(n guarded) {
 	const guard, closed = `{kind: Deployment, repository: $R}`, "gate/api is closed for revision v3"
 	setImage := "set image deployment/api api=" + repository
-	rolledOut := func(revision string) {
-		n.RunKubectl("wait", "deployment/api", `--for=jsonpath={.metadata.annotations.deployment\.kubernetes\.io/revision}=`+revision, "--timeout=1m")
-	}
 	n.Does("apply -f -", api("api=$R:v1"))
-	rolledOut("1")
+	n.waitRolledOut(1)
 	n.gate("Gate", "api", "revision: v2, "+always, guard)
 	n.IsRefused("must run that revision", setImage+":v3")
 	n.Does(setImage + ":v2")
-	rolledOut("2")
+	n.waitRolledOut(2)
 	n.IsRefused("must run that revision, not "+repository+":v1", "rollout undo deployment/api")
 
 	n.gate("Gate", "api", "revision: v3, "+never, guard)
@@ -164,7 +172,7 @@ func testKubectl(n guarded) {
 	n.Does(`patch deployment/api -p {"spec":{"replicas":2}}`)
 	n.Does("annotate deployment/api a=b")
 	n.Does("rollout restart deployment/api")
-	rolledOut("3")
+	n.waitRolledOut(3)
 
 	n.T.Log("several gates must all agree")
 	n.gate("Gate", "api", "revision: v1, "+always, guard)
@@ -200,7 +208,10 @@ func testNoRule(n guarded) {
 	const labelled = `{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: bad, labels: {gate.sh/guarding: "true"}}, spec: {`
 	for spec, why := range map[string]string{
 		`guards: [{kind: Deployment}]`:                                          "a gate needs at least one target",
-		always + `, guards: [{kind: Job}]`:                                      "spec.guards[0].kind",
+		always + `, guards: [{kind: Pod}]`:                                      "spec.guards[0].kind",
+		always + `, guards: [{name: a}]`:                                        "a kind or a repository",
+		always + `, guards: [{kind: Job, anyDigest: true}]`:                     "need a repository",
+		always + `, guards: [{repository: a, mirrors: ["b:v1"]}]`:               "with no tag or digest",
 		always + `, guards: [{kind: Deployment, name: a, matchLabels: {a: b}}]`: "name or matchLabels, never both",
 		always + `, guards: [{kind: Deployment, repository: "shop/api:v1"}]`:    "with no tag or digest",
 		always + `, guards: [{kind: Deployment, repository: "api:5000"}]`:       "with no tag or digest",
@@ -339,7 +350,7 @@ func testFaults(n guarded, c *Controller) {
 	})
 	n.waitRefusal(database, "")
 	open.Patch(`spec: {revision: v2}`)
-	n.waitRefusal(database, "gate/open is closed for revision v2: the controller has not judged its present spec yet")
+	n.waitRefusal(database, "gate/open is closed for revision v2: the controller has not evaluated its present spec yet")
 
 	t.Log("the plugin does not take a status at its word once the policies have gone")
 	AssertEqual(t, "explain finds fault with the guards", strings.Contains(n.Does("gate explain closed"), "Not enforced"), false)

@@ -118,6 +118,22 @@ func TestPodsWaitForGates(t *testing.T) {
 		waitPods(s, "bound", "bound", "bound", "gate.sh/api")
 		s.RunKubectl("delete", "pod", "p3")
 	})
+	part("a passed revision does not wait for the next one", func(s *Sandbox) {
+		g := s.Gate("api", onlyV1+"\nrevision: v1")
+		g.WaitOpened()
+		g.Patch(`spec: {revision: v2, override: {state: Closed, reason: incident}}`)
+		g.WaitReason(Overridden)
+		for i, revision := range []string{"v1", "v2"} {
+			s.Apply(pod(fmt.Sprintf("name: p%d, annotations: {gate.sh/revision: %s}", i, revision), "gate.sh/api"))
+		}
+		s.Apply(pod("name: p2", "gate.sh/api"))
+		waitEvents(s, slices.Repeat([]string{"Gate api is closed: closed by hand: incident"}, 3)...)
+		g.Patch(`spec: {override: null}`)
+		waitPods(s, "bound", "gate.sh/api", "gate.sh/api")
+		flushPods(s)
+		waitPods(s, "bound", "gate.sh/api", "gate.sh/api")
+		s.RunKubectl("delete", "pod", "p1", "p2")
+	})
 	part("the manual's example", func(s *Sandbox) {
 		s.RunKubectl("apply", "-f", Root+"/examples/guards/waiting-pods.yaml")
 		waitPods(s, "gate.sh/schema-migrated", "gate.sh/schema-migrated")

@@ -31,7 +31,20 @@ func onCallOverridesAClusterGate(c *company) {
 	onCall.Does("gate resume clustergate/freeze")
 	locked.WaitOpened()
 
-	const refusal = "may change only the override of a locked ClusterGate"
+	onCall.Does("gate except clustergate/freeze --workload shop/api --for 1h --reason outage")
+	c.platform.Does("gate except clustergate/freeze --workload bank --for 1h --reason migration")
+	AssertContains(c.T, onCall.Does("gate explain clustergate/freeze"), "Exception: shop/api (night-shift)", "Exception: bank (platform)")
+	Eventually(c.T, func() error {
+		exceptions, _ := c.controller.Metric(c.T, "gate_exceptions", `namespace="shop"`)
+		return Expect(exceptions == 1, "gate_exceptions is %v", exceptions)
+	})
+	const extended = `patch clustergate freeze --type=json -p [{"op":"replace","path":"/spec/exceptions/1/until","value":"2999-01-01T00:00:00Z"}]`
+	onCall.IsRefused("each new exception must be your own", extended)
+	c.platform.IsRefused("changing its exceptions is refused to an account in policies.deployers",
+		extended+" --as=system:serviceaccount:flux-system:helm-controller --as-group=system:masters")
+	onCall.Does("gate except clustergate/freeze --workload bank --end")
+
+	const refusal = "may change only the override and the exceptions of a locked ClusterGate"
 	// The lock's policy refuses some of these too, and the API server names either.
 	const eitherRefusal = "denied request"
 	onCall.IsRefused(refusal, "gate close clustergate/plain --reason incident")
@@ -61,6 +74,8 @@ func onCallOverridesAClusterGate(c *company) {
 		p.Does("gate promote clustergate/freeze " + name)
 		if strings.Contains(verbs, "override") {
 			p.Does("gate close clustergate/freeze --reason incident")
+		} else if also == nil {
+			p.IsRefused("changing its exceptions takes the RBAC verb override", "gate except clustergate/freeze --workload shop --for 1h --reason outage")
 		}
 	}
 }

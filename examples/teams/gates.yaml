@@ -12,4 +12,4 @@ metadata: {name: api, namespace: shop, labels: {gate.sh/locked: "true", gate.sh/
 spec:
   className: production
   revision: v2.0.0
-  guards: [{kind: Deployment, repository: registry.example.com/shop/api}]
+  guards: [{repository: registry.example.com/shop/api}]

@@ -44,6 +44,9 @@ func run(in io.Reader, folder string) error {
 		}
 		for _, version := range crd.Spec.Versions {
 			bound("", version.Schema.OpenAPIV3Schema)
+			if crd.Spec.Names.Kind == "Gate" {
+				refuseExceptions(version.Schema.OpenAPIV3Schema.Properties["spec"].Properties)
+			}
 		}
 		out, err := sigsyaml.Marshal(manifest{crd.APIVersion, crd.Kind, map[string]string{"name": crd.Name}, crd.Spec})
 		if err != nil {
@@ -54,6 +57,13 @@ func run(in io.Reader, folder string) error {
 			return err
 		}
 	}
+}
+
+// refuseExceptions is for the one field of the shared spec that a Gate may not have.
+func refuseExceptions(spec map[string]apiextensions.JSONSchemaProps) {
+	exceptions := spec["exceptions"]
+	exceptions.XValidations = apiextensions.ValidationRules{{Rule: "size(self) == 0", Message: "only a ClusterGate may have exceptions: on a Gate, use an override"}}
+	spec["exceptions"] = exceptions
 }
 
 func bound(name string, s *apiextensions.JSONSchemaProps) {

@@ -52,6 +52,8 @@ type Waiter interface {
 type Controller interface {
 	// Owned returns the cached gate, or nil if there is none. It is false unless this replica may act on the gate.
 	Owned(types.NamespacedName) (*object.Object, bool)
+	// GatesIn returns the cached Gates of a namespace, whoever owns them.
+	GatesIn(namespace string) []*object.Object
 	// RequestState has the Waiters given a gate's confirmed state, if this replica owns the gate.
 	RequestState(types.NamespacedName)
 	// Busy reports whether a gate is being evaluated or written.

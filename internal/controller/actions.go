@@ -8,6 +8,7 @@ import (
 
 	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/gate"
+	"gate.sh/controller/pkg/object"
 )
 
 func (c *Controller) startActions() {
@@ -34,6 +35,11 @@ func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.Confi
 	for _, action := range r.Actions {
 		action.Handle(t)
 	}
+}
+
+// GatesIn implements actions.Controller.
+func (c *Controller) GatesIn(namespace string) []*object.Object {
+	return slices.DeleteFunc(c.gates.list(), func(o *object.Object) bool { return o.Namespace() != namespace })
 }
 
 // Busy implements actions.Controller.

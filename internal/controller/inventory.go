@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,8 +29,20 @@ func measure(o *object.Object) (g metrics.Gate) {
 	o.Peek(func(json string) {
 		g = measureStatus(gjson.Get(json, "status"))
 		g.Key, g.State, g.Reason = o.Key(), strings.Clone(g.State), strings.Clone(g.Reason)
+		if g.Key.Namespace == "" {
+			g.Excepted = exceptedNamespaces(gjson.Get(json, "spec.exceptions"), time.Now())
+		}
 	})
 	return g
+}
+
+func exceptedNamespaces(exceptions gjson.Result, now time.Time) (namespaces []string) {
+	for _, e := range exceptions.Array() {
+		if now.Before(e.Get("until").Time()) {
+			namespaces = append(namespaces, strings.Clone(e.Get("namespace").Str))
+		}
+	}
+	return namespaces
 }
 
 func measureStatus(status gjson.Result) metrics.Gate {

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
 )
 
 // ConfirmedState is a gate's state by this replica's own verdict, for the actions that wait for it. It never changes.
@@ -20,7 +22,8 @@ type ConfirmedState struct {
 	// Open means that the stored status says so, and that the evidence has just been confirmed.
 	Open    bool
 	Message string
-	// Revisions are the present one, and those that the gate has passed.
+	// Revisions are those that may go. An open gate has the present one, and those that it has passed. A closed one
+	// has those that it has passed and is no longer at, unless it was closed by hand.
 	Revisions []string
 	// Expires is when the passing of time alone may change the verdict, or zero.
 	Expires time.Time
@@ -84,12 +87,18 @@ func (g *Gate) stateOf(o *Outcome) *ConfirmedState {
 	}
 	if gjson.Get(g.object.JSON(), "metadata.deletionTimestamp").Exists() {
 		s.Open, s.Message = false, "it is being deleted"
+		return s
 	}
-	if stored.Revision != "" {
+	if s.Open && stored.Revision != "" {
 		s.Revisions = append(s.Revisions, stored.Revision)
 	}
-	for _, passed := range stored.PassedRevisions {
-		s.Revisions = append(s.Revisions, passed.Revision)
+	// A hold could hide a rejection.
+	if v := &o.Why.Verdict; s.Open || !o.Skipped && v.Hold == evaluator.NotHeld && opened.Reason != v1alpha1.ReasonOverridden {
+		for _, passed := range stored.PassedRevisions {
+			if passed.Revision != stored.Revision && !slices.Contains(v.Revisions.Rejected, passed.Revision) {
+				s.Revisions = append(s.Revisions, passed.Revision)
+			}
+		}
 	}
 	return s
 }

@@ -23,25 +23,28 @@ func TestConfirmedState(t *testing.T) {
 		script func(*world)
 		want   string
 	}{
-		"open":                           {func(w *world) { w.see(lit) }, "true [v1 v1]"},
-		"closed":                         {func(w *world) { w.see(dark) }, "false [v1 v1]"},
-		"for the next revision":          {func(w *world) { w.edit(onLamp + "revision: v2") }, "true [v2 v2 v1]"},
+		"open":                           {func(w *world) { w.see(lit) }, "true [v1]"},
+		"closed":                         {func(w *world) { w.see(dark) }, "false []"},
+		"for the next revision":          {func(w *world) { w.edit(onLamp + "revision: v2") }, "true [v2 v1]"},
+		"closed for the next revision":   {func(w *world) { w.target = dark; w.edit(onLamp + "revision: v2") }, "false [v1]"},
+		"closed for it by hand":          {func(w *world) { w.edit(onLamp + "revision: v2, override: {state: Closed}") }, "false []"},
+		"closed for it, in a hold":       {func(w *world) { w.target = failing; w.edit(onLamp + "revision: v2") }, "false []"},
 		"not on a status that was found": {func(w *world) { w.restart(loading) }, unknown},
-		"but on the verdict after it":    {func(w *world) { w.restart(loading); w.see(lit) }, "true [v1 v1]"},
+		"but on the verdict after it":    {func(w *world) { w.restart(loading); w.see(lit) }, "true [v1]"},
 		"not before that is confirmed":   {func(w *world) { w.unconfirmed = true; w.restart(lit); w.pass(time.Minute) }, unknown},
 		"and then without a wake-up": {func(w *world) {
 			w.unconfirmed = true
 			w.restart(lit)
 			w.unconfirmed = false
 			w.pass(time.Second)
-		}, "true [v1 v1]"},
+		}, "true [v1]"},
 		"not in a hold":         {func(w *world) { w.see(failing); w.pass(time.Minute) }, unknown},
 		"nor for an older spec": {func(w *world) { w.target = loading; w.edit(onLamp + "revision: v2") }, unknown},
-		"nor during a soak":     {func(w *world) { w.edit(spec + "consolidation: {for: 1h}") }, "false [v1 v1]"},
+		"nor during a soak":     {func(w *world) { w.edit(spec + "consolidation: {for: 1h}") }, "false []"},
 		"an override needs no evidence": {func(w *world) {
 			w.unconfirmed, w.target = true, dark
 			w.edit(spec + "override: {state: Opened}")
-		}, "true [v1 v1]"},
+		}, "true [v1]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, spec, func(w *world) {

@@ -39,6 +39,7 @@ type Explanation struct {
 	Soak             *Soaking           `json:"soak,omitempty"`
 	Deadline         time.Time          `json:"deadline,omitzero"`
 	RollbackUntil    time.Time          `json:"rollbackUntil,omitzero"`
+	ValidUntil       time.Time          `json:"validUntil,omitzero"`
 	// GracePeriods are those that are running.
 	GracePeriods []v1alpha1.GracePeriod `json:"gracePeriods,omitempty"`
 	Queries      []v1alpha1.QueryStatus `json:"queries,omitempty"`
@@ -50,6 +51,9 @@ type Explanation struct {
 	ApproveWith string           `json:"approveWith,omitempty"`
 	Locked      bool             `json:"locked,omitempty"`
 	Guards      []v1alpha1.Guard `json:"guards,omitempty"`
+	// Exceptions are those that have not ended. OtherGuards are found for the gate that was asked about alone.
+	Exceptions  []v1alpha1.Exception `json:"exceptions,omitempty"`
+	OtherGuards []OtherGuard         `json:"otherGuards,omitempty"`
 	// NotEnforced says why the lock or the guards are not known to be.
 	NotEnforced string `json:"notEnforced,omitempty"`
 	// EnforcementUnchecked says why the plugin could not check that itself, and goes by the status.
@@ -207,6 +211,7 @@ func summarize(g *Gate, now time.Time) Explanation {
 		Overdue: overdue(&g.Gate, now), HeldSince: g.Status.HeldSince.Get(), NextWindowChange: g.Status.NextWindowChange.Get(),
 		Revision: g.Status.Revision, PassedRevisions: g.Status.PassedRevisions, Queries: g.Status.Queries,
 		Deadline: g.Status.Deadline.Get(), RollbackUntil: g.Status.RollbackUntil.Get(), Guards: g.Spec.Guards, Contact: ContactOf(g.Annotations),
+		ValidUntil: g.Status.ValidUntil.Get(), Exceptions: currentExceptions(&g.Gate, now),
 	}
 	if g.Spec.ClassName != "" {
 		x.Class, x.ClassMark = cmp.Or(g.Status.Class, &v1alpha1.AppliedClass{Name: g.Spec.ClassName}), g.classMark

@@ -33,7 +33,7 @@ func IsStalled(g *v1alpha1.Gate, now time.Time) bool {
 
 // MissedMoment is one at which the controller should have evaluated a gate again.
 type MissedMoment struct {
-	// What is "override", "rollback", "grace", "approval" or "window".
+	// What is "override", "rollback", "grace", "approval", "window", or "validUntil" for any other end of an opening.
 	What string    `json:"what"`
 	At   time.Time `json:"at"`
 }
@@ -58,6 +58,9 @@ func overdue(g *v1alpha1.Gate, now time.Time) *MissedMoment {
 			if at := grace.Until.Get(); grace.KeepsOpen && (moment.At.IsZero() || at.Before(moment.At)) {
 				moment = &MissedMoment{"grace", at}
 			}
+		}
+		if at := g.Status.ValidUntil.Get(); !at.IsZero() && (moment.At.IsZero() || at.Before(moment.At)) {
+			moment = &MissedMoment{"validUntil", at}
 		}
 	}
 	if !IsCurrent(g) || moment.At.IsZero() || now.Sub(moment.At) <= OverdueAfter {
@@ -85,7 +88,7 @@ func HasNoRules(g *v1alpha1.Gate) bool {
 }
 
 func (m *MissedMoment) String() string {
-	event := map[string]string{"window": "a time window started or ended", "override": "its override ended", "rollback": "its rollback ended", "grace": "a grace period ended", "approval": "an approval expired"}[m.What]
+	event := map[string]string{"window": "a time window started or ended", "override": "its override ended", "rollback": "its rollback ended", "grace": "a grace period ended", "approval": "an approval expired", "validUntil": "its opening ended"}[m.What]
 	return fmt.Sprintf("%s at %s, and it has not been evaluated since: is the controller running?", event, m.At.UTC().Format(time.RFC3339))
 }
 

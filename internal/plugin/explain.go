@@ -45,6 +45,7 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				note(cmd.ErrOrStderr(), "the Pods that wait could not be counted: %v", err)
 			}
+			tree.OtherGuards = inspect.NewGuarding(c.client).Others(cmd.Context(), &gates[0].Gate, time.Now())
 			w := cmd.OutOrStdout()
 			if output != "" {
 				return printStructured(w, output, tree)

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
 )
 
 // outline is a line that is safe to print, with the lines under it.
@@ -128,6 +127,12 @@ func (o *outline) addAuthority(x inspect.Explanation) {
 	for _, guard := range x.Guards {
 		o.add("Guards: %s", describeGuard(guard))
 	}
+	for _, exception := range x.Exceptions {
+		o.add("Exception: %s", describeException(exception))
+	}
+	for _, other := range x.OtherGuards {
+		o.add("Also in the way: %s", describeOtherGuard(other))
+	}
 	if x.NotEnforced != "" {
 		o.add("Not enforced: %s", x.NotEnforced)
 	}
@@ -148,6 +153,9 @@ func (o *outline) addClocks(x inspect.Explanation) {
 	if x.Reason == v1alpha1.ReasonRollback {
 		o.add("Rollback: open until %s, whatever the rules say", x.RollbackUntil.UTC().Format(time.RFC3339))
 	}
+	if !x.ValidUntil.IsZero() && x.Overdue == nil && !evaluator.IsImposed(x.Reason) {
+		o.add("Open until: %s", x.ValidUntil.UTC().Format(time.RFC3339))
+	}
 	if s := x.Soak; s != nil && s.ExpectedEnd == nil {
 		o.add("Soak: %s of %s, and standing still", s.Observed, s.Required)
 	} else if s != nil {
@@ -159,22 +167,6 @@ func (o *outline) addClocks(x inspect.Explanation) {
 	if !x.Deadline.IsZero() {
 		o.add("Deadline: %s", x.Deadline.UTC().Format(time.RFC3339))
 	}
-}
-
-func describeGuard(g v1alpha1.Guard) string {
-	text := "each " + g.Kind
-	switch {
-	case g.Name != "":
-		text = g.Kind + " " + g.Name
-	case len(g.MatchLabels) > 0:
-		text += " labelled " + labels.Set(g.MatchLabels).String()
-	case g.Repository != "":
-		return text + " that uses " + g.Repository + ", which must run the gate's revision"
-	}
-	if g.Repository != "" {
-		text += ", which must run the gate's revision of " + g.Repository
-	}
-	return text
 }
 
 func describeQuery(q v1alpha1.QueryStatus) string {

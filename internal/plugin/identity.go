@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -26,4 +28,14 @@ func (c *cluster) whoAmI(ctx context.Context) (me v1alpha1.Approver, _ error) {
 		return me, errors.New("the API server has no name for you")
 	}
 	return me, nil
+}
+
+// author is the caller, for an override or an exception. It is nil if the API server will not say who that is.
+func (c *cluster) author(cmd *cobra.Command, of string) (*v1alpha1.User, error) {
+	me, err := c.whoAmI(cmd.Context())
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		note(cmd.ErrOrStderr(), "the %s will name nobody: %v", of, err)
+		return nil, nil
+	}
+	return &me.User, err
 }

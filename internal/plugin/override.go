@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
@@ -98,11 +97,8 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	var by *v1alpha1.User
 	if o.state != "" || o.keepPrevious {
-		if me, err := c.whoAmI(cmd.Context()); err == nil {
-			by = &me.User
-		} else if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-			note(cmd.ErrOrStderr(), "the override will name nobody: %v", err)
-		} else {
+		by, err = c.author(cmd, "override")
+		if err != nil {
 			return err
 		}
 	}
@@ -120,7 +116,7 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 		if o.state == v1alpha1.Opened && !o.allRevisions && o.revision == "" && spec.Revision != "" {
 			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", inspect.Title(key), spec.Revision)
 		}
-		fromGit = fluxOwnsOverride(found)
+		fromGit = fluxOwns(found, "override")
 		before = currentOverrides(found, time.Now())
 		next = o.next(before, by, time.Now())
 		var options patchOptions
@@ -147,7 +143,8 @@ func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
 	return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{gate}, o.outcome(next))
 }
 
-func fluxOwnsOverride(gate *unstructured.Unstructured) bool {
+// fluxOwns takes a field of the spec.
+func fluxOwns(gate *unstructured.Unstructured, field string) bool {
 	for _, entry := range gate.GetManagedFields() {
 		if entry.Manager != "kustomize-controller" || entry.FieldsV1 == nil {
 			continue
@@ -155,17 +152,19 @@ func fluxOwnsOverride(gate *unstructured.Unstructured) bool {
 		var owned struct {
 			Spec map[string]any `json:"f:spec"`
 		}
-		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned); err == nil && owned.Spec["f:override"] != nil {
+		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned); err == nil && owned.Spec["f:"+field] != nil {
 			return true
 		}
 	}
 	return false
 }
 
+var errReasonRequired = errors.New("--reason is required: it tells whoever meets the gate why")
+
 func (o *overrideOptions) checkFlags(ends bool) error {
 	switch {
 	case o.state != "" && strings.TrimSpace(o.reason) == "":
-		return errors.New("--reason is required: it tells whoever meets the gate why")
+		return errReasonRequired
 	case ends && o.lasts < time.Second:
 		return fmt.Errorf("--for is %s, and must be at least 1s", o.lasts)
 	}

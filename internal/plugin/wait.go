@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -108,12 +109,30 @@ func (o *waitOptions) await(cmd *cobra.Command, c *cluster, args []string) error
 			return display.fail(exitStalled, "stalled", state.sorted(phaseStalled))
 		case state.count(phaseWaiting) == 0:
 			display.clear()
-			return printGates(cmd.OutOrStdout(), o.output, state.open(), strings.TrimSuffix("is open for revision "+string(o.revision), " for revision "))
+			open := state.open()
+			noteOtherGuards(cmd, c, open)
+			return printGates(cmd.OutOrStdout(), o.output, open, strings.TrimSuffix("is open for revision "+string(o.revision), " for revision "))
 		case !state.allHeard():
 		case limited && o.timeout == 0:
 			return display.fail(exitClosed, "not open", state.sorted(phaseWaiting))
 		default:
 			display.show(state)
+		}
+	}
+}
+
+// noteOtherGuards warns that the deployment which follows may be refused. A slow answer must not hold up a pipeline.
+func noteOtherGuards(cmd *cobra.Command, c *cluster, open []*unstructured.Unstructured) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
+	defer cancel()
+	guarding := inspect.NewGuarding(c.client)
+	for _, u := range open {
+		if u.GetLabels()[v1alpha1.GuardingLabel] != "true" {
+			continue
+		}
+		g := inspect.Decode(u)
+		for _, other := range guarding.Others(ctx, &g, time.Now()) {
+			note(cmd.ErrOrStderr(), "a workload of gate %s may still be refused: %s", g.Name, describeOtherGuard(other))
 		}
 	}
 }

@@ -66,6 +66,24 @@ policies:
     - system:serviceaccount:kube-system:argocd-manager
     - system:serviceaccount:flux-system:kustomize-controller
     - system:serviceaccount:flux-system:helm-controller
+  # Accounts that make Jobs, ReplicaSets and Pods out of templates that guards have admitted. Guards let them.
+  workloadControllers:
+    - system:kube-controller-manager
+    - system:serviceaccount:kube-system:cronjob-controller
+    - system:serviceaccount:kube-system:daemon-set-controller
+    - system:serviceaccount:kube-system:deployment-controller
+    - system:serviceaccount:kube-system:generic-garbage-collector
+    - system:serviceaccount:kube-system:job-controller
+    - system:serviceaccount:kube-system:replicaset-controller
+    - system:serviceaccount:kube-system:replication-controller
+    - system:serviceaccount:kube-system:statefulset-controller
+    - system:serviceaccount:kube-system:ttl-after-finished-controller
+    - system:serviceaccount:argo-rollouts:argo-rollouts
+  # Annotations of a Pod template that only restart it. Guards let them change.
+  restartAnnotations:
+    - kubectl.kubernetes.io/restartedAt
+    - cattle.io/timestamp
+    - reloader.stakater.com/last-reloaded-from
 
 rbac:
   # false replaces the right to read every kind with an aggregated ClusterRole.

@@ -513,7 +513,8 @@ spec:
                 x-kubernetes-list-type: atomic
               className:
                 description: ClassName names the GateClass that has the gate's rules.
-                  It may then have only revision, params, override and guards besides.
+                  It may then have only revision, params, override, guards and exceptions
+                  besides.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -569,6 +570,57 @@ spec:
                 - message: must be a duration such as 90s or 1h30m, in the units d,
                     h, m, s and ms
                   rule: self.matches(r'^(0|((\d+\.?\d*|\.\d+)([nuµm]?s|m|h|d))*)$')
+              exceptions:
+                description: Exceptions name workloads that the guards leave alone
+                  for a time. Only a ClusterGate may have them.
+                items:
+                  description: Exception has a ClusterGate's guards leave some workloads
+                    alone for a time.
+                  properties:
+                    by:
+                      description: By is who has made it. On a locked gate, a policy
+                        requires that to be the caller.
+                      properties:
+                        username:
+                          description: Username is as "kubectl auth whoami" prints
+                            it.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                      required:
+                      - username
+                      type: object
+                    name:
+                      description: Name limits the exception to the workloads of that
+                        name, of any kind.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    namespace:
+                      description: Namespace has the workloads.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    reason:
+                      description: Reason says why it was made.
+                      maxLength: 1024
+                      type: string
+                    until:
+                      description: Until is when the exception ends.
+                      format: date-time
+                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                  required:
+                  - namespace
+                  - until
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: 'only a ClusterGate may have exceptions: on a Gate, use
+                    an override'
+                  rule: size(self) == 0
               external:
                 description: External lists HTTP calls, which run one at a time, in
                   order, at every evaluation.
@@ -2498,14 +2550,22 @@ spec:
                   description: Guard names workloads that the API server refuses to
                     create, delete or roll out unless the gate is open.
                   properties:
+                    anyDigest:
+                      description: AnyDigest lets an image such as api:v2@sha256:...
+                        run the revision v2. It is for clusters where a webhook pins
+                        tags.
+                      type: boolean
                     kind:
                       description: Kind of the workloads. With nothing else, the guard
-                        covers all of that kind.
+                        covers all of that kind. Without it, the guard covers every
+                        kind.
                       enum:
                       - Deployment
                       - StatefulSet
                       - DaemonSet
                       - CronJob
+                      - Job
+                      - Rollout
                       type: string
                     matchLabels:
                       additionalProperties:
@@ -2515,6 +2575,20 @@ spec:
                       maxProperties: 16
                       minProperties: 1
                       type: object
+                    mirrors:
+                      description: Mirrors are other names of the repository.
+                      items:
+                        description: Repository is an image's name, with no tag or
+                          digest.
+                        maxLength: 255
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an image's name with no tag or digest,
+                            such as registry.example.com/shop/api
+                          rule: self.matches('^([-A-Za-z0-9.]+(:[0-9]+)?/)?[a-z0-9]([-a-z0-9._/]*[a-z0-9])?$')
+                      maxItems: 4
+                      type: array
+                      x-kubernetes-list-type: atomic
                     name:
                       description: Name of one workload. It is not a template.
                       maxLength: 253
@@ -2522,7 +2596,7 @@ spec:
                       type: string
                     repository:
                       description: |-
-                        Repository is an image's name, as the workloads spell it. Containers that use it must run status.revision.
+                        Repository is an image's name. Wherever a workload uses it, it must run the gate's revision.
                         Without name or matchLabels, the guard covers the workloads that use it.
                       maxLength: 255
                       type: string
@@ -2530,12 +2604,14 @@ spec:
                       - message: must be an image's name with no tag or digest, such
                           as registry.example.com/shop/api
                         rule: self.matches('^([-A-Za-z0-9.]+(:[0-9]+)?/)?[a-z0-9]([-a-z0-9._/]*[a-z0-9])?$')
-                  required:
-                  - kind
                   type: object
                   x-kubernetes-validations:
+                  - message: a guard needs a kind or a repository
+                    rule: has(self.kind) || has(self.repository)
                   - message: a guard has name or matchLabels, never both
                     rule: '!has(self.name) || !has(self.matchLabels)'
+                  - message: mirrors and anyDigest need a repository
+                    rule: has(self.repository) || !has(self.mirrors) && !has(self.anyDigest)
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
@@ -7035,6 +7111,10 @@ spec:
                 - generation
                 - name
                 type: object
+              classAllowsRollback:
+                description: ClassAllowsRollback tells the guards that the gate's
+                  class has allowRollback.
+                type: boolean
               conditions:
                 description: Conditions are Opened, Closed, Ready (the same as Opened),
                   Stalled while it is true, and Enforced on a gate with guards or
@@ -7363,6 +7443,12 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              validUntil:
+                description: ValidUntil is when the clock alone ends the opening.
+                  Guards refuse from then on, with or without a controller.
+                format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
               verifiedOverrides:
                 additionalProperties:
                   type: boolean

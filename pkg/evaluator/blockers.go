@@ -50,7 +50,9 @@ func wholeGate(reason v1alpha1.BlockerReason, message string) blocker {
 // conditionBlocker is for one of the gate's own conditions.
 func (e *evaluation) conditionBlocker(o condition.Outcome) blocker {
 	b := blockerAt(o.Path, o.Reason, o.Detail())
-	b.Until = v1alpha1.NewTime(o.Until)
+	if o.Result != truth.True {
+		b.Until = v1alpha1.NewTime(o.Until)
+	}
 	if o.Window != nil {
 		b.Until = statusTime(e.nextEdge(o.Window))
 	} else if o.Expected != "" {

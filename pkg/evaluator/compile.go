@@ -68,7 +68,7 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 	}
 	written := condition.ReadWritten(specJSON, specPath)
 	guardsErr := checkGuards(spec.Guards)
-	spec.Override, spec.Guards = nil, nil // neither is a rule
+	spec.Override, spec.Guards, spec.Exceptions = nil, nil, nil // none is a rule
 	fillEmptyValidators(&spec, written, specPath)
 	id := identify(&spec, gjson.ParseBytes(specJSON))
 	own.setHash(id.hashWith())

@@ -57,6 +57,7 @@ func (p *Program) Evaluate(in Input) Verdict {
 func (p *Program) evaluate(in Input) *evaluation {
 	e := p.begin(in)
 	e.runRules()
+	e.keepEnd()
 	e.verifyOverrides()
 	e.judgeEnforced()
 	e.applyRollback()
@@ -75,7 +76,7 @@ func (p *Program) begin(in Input) *evaluation {
 		Pacing: p.pacing, ClassName: p.className, Continuity: e.continuity(), Revisions: Revisions{WithdrawnEarlier: withdrawnEarlier(before)},
 		Status: v1alpha1.GateStatus{
 			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(),
-			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets,
+			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets, ClassAllowsRollback: p.class != nil && p.rollback > 0 && p.guardsImages,
 		},
 	}
 	if before.Revision == p.revision {
@@ -105,6 +106,7 @@ func (e *evaluation) runRules() {
 	e.takeCensuses()
 	v.Status.Outputs = e.keptOutputs()
 	targets := e.judgeTargets()
+	e.endWithTargets()
 	e.rememberPasses()
 	e.followWithdrawals()
 	v.Status.RollbackUntil = v1alpha1.NewTime(e.rollbackUntil())

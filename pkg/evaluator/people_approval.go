@@ -177,7 +177,11 @@ func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 	for _, name := range ignored[:min(len(ignored), 3)] {
 		found += ", and that of " + listNames([]string{name}) + " " + whyNot[name]
 	}
-	e.addApprovalResult(a, condition.Outcome{Result: truth.Of(len(counted) >= a.count), Reason: v1alpha1.BlockerApproval, Found: found}, status)
+	outcome := condition.Outcome{Result: truth.Of(len(counted) >= a.count), Reason: v1alpha1.BlockerApproval, Found: found}
+	if outcome.Result == truth.True && a.lasts > 0 {
+		outcome.Until = counted[len(counted)-a.count].Created.Add(a.lasts)
+	}
+	e.addApprovalResult(a, outcome, status)
 }
 
 // whyIgnored completes a sentence about an approval, or is "" if that counts.

@@ -82,12 +82,11 @@ func (e *evaluation) applyOverride() {
 	message := strings.ToLower(string(o.state)) + " by hand"
 	if !o.until.IsZero() {
 		message += " until " + o.until.UTC().Format(time.RFC3339)
-		e.expireBy(o.until)
 	}
 	if o.reason != "" {
 		message += ": " + value.Line(o.reason, maxMessageLine)
 	}
-	v.impose(o.state == v1alpha1.Opened, v1alpha1.ReasonOverridden, message)
+	v.impose(o.state == v1alpha1.Opened, v1alpha1.ReasonOverridden, message, o.until)
 	v.Verified, v.Revisions.All = v.Status.VerifiedOverrides[o.hash], o.allRevisions
 	if o.by != "" {
 		v.By = []string{o.by}

@@ -56,8 +56,7 @@ func (e *evaluation) applyRollback() {
 	if evidence < truth.Pending || evidence == truth.Pending && !rollsBack(&e.in.Previous, e.revision) {
 		return
 	}
-	e.verdict.impose(true, v1alpha1.ReasonRollback, "open for a rollback to "+e.revision+" until "+until.Format(time.RFC3339))
-	e.expireBy(until)
+	e.verdict.impose(true, v1alpha1.ReasonRollback, "open for a rollback to "+e.revision+" until "+until.Format(time.RFC3339), until)
 }
 
 func withdrawnEarlier(s *v1alpha1.GateStatus) (revisions []string) {

@@ -40,13 +40,20 @@ func (e *evaluation) judgeRules() finding {
 	default:
 		e.verdict.Effects.Outputs = outputs
 	}
+	var outcomes []condition.Outcome
 	env.Trace = func(o condition.Outcome) {
 		e.explain(o.Path, o.Result, o.Detail())
-		if len(e.windows) > 0 && calls.result == truth.True {
-			e.outcomes = append(e.outcomes, o)
+		if e.ownRulesMayEnd() {
+			outcomes = append(outcomes, o)
 		}
 	}
 	result, blockers := e.clause.Check(env)
+	if len(e.windows) > 0 && calls.result == truth.True {
+		e.outcomes = outcomes
+	}
+	if result >= truth.Pending && e.ownRulesMayEnd() {
+		e.endWithOwnRules(outcomes)
+	}
 	f := finding{result: result}
 	e.verdict.Revisions.Other = e.verdict.Revisions.Other || condition.ShowOtherRevision(blockers)
 	for _, outcome := range blockers {

@@ -13,8 +13,10 @@ const (
 )
 
 func (e *evaluation) nextEdge(w window.Window) window.Edge {
-	return w.Next(e.in.Now, max(edgeSteps/len(e.windows), 1))
+	return w.Next(e.in.Now, e.stepsPerWindow())
 }
+
+func (p *Program) stepsPerWindow() int { return max(edgeSteps/max(len(p.windows), 1), 1) }
 
 // statusTime is nil for an edge that has not been found, or that a status cannot hold.
 func statusTime(edge window.Edge) *v1alpha1.Time {

@@ -7,6 +7,7 @@ import (
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -92,6 +93,9 @@ func (e *evaluation) countAfresh(target int, objects []*object.Object, known *ta
 		if r.lasts != nil {
 			e.expireBy(r.lasts.Until)
 			count.ages = true
+			if e.countsAges() && !e.isPrivate(target) {
+				r.until = times.Earliest(r.until, r.lasts.Until)
+			}
 		}
 		r.judgement = e.weighPasses(r.judgement)
 		if r.evicted {

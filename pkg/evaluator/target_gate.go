@@ -20,6 +20,7 @@ var errorReasons = []string{v1alpha1.ReasonEvaluationError, v1alpha1.ReasonInval
 // judgeGate is judge for an object that is a gate, whose status may not be taken at its word.
 func (t *target) judgeGate(s *subject) judgement {
 	j := t.judge(s)
+	j.until = s.nextChange()
 	reason := s.content.Condition(v1alpha1.ConditionOpened).Reason
 	if reason == v1alpha1.ReasonDeadlineExceeded {
 		reason = s.content.Condition(v1alpha1.ConditionClosed).Reason // which keeps that of an error

@@ -3,6 +3,7 @@ package evaluator
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,6 +33,8 @@ type targetResult struct {
 	merelyStale, tolerated bool
 	// otherRevision means that it is not met, and its objects are at another revision than the gate's.
 	otherRevision bool
+	// until is when the clock may change the result, or zero.
+	until time.Time
 }
 
 func (e *evaluation) judgeTargets() finding {
@@ -104,7 +107,7 @@ func (e *evaluation) judgeTarget(i int) targetResult {
 	if e.in.Previous.LatchedTargets[t.name] != latch[t.name] {
 		r, firm := e.observe(i)
 		if firm && r.result == truth.True {
-			v.Effects.Latches = merged(v.Effects.Latches, latch)
+			v.Effects.Latches, r.until = merged(v.Effects.Latches, latch), time.Time{}
 		}
 		return r
 	}
@@ -115,7 +118,7 @@ func (e *evaluation) judgeTarget(i int) targetResult {
 		e.in.Memo.forget(i)
 	}
 	v.Status.LatchedTargets = merged(v.Status.LatchedTargets, latch)
-	r.result, r.condition = truth.True, latchedCondition(t.name, e.revision)
+	r.result, r.condition, r.until = truth.True, latchedCondition(t.name, e.revision), time.Time{}
 	return r
 }
 
@@ -154,7 +157,7 @@ func (e *evaluation) observe(i int) (r targetResult, firm bool) {
 
 func (e *evaluation) countedTarget(i int, result truth.Value, count *tally) targetResult {
 	t, failed := &e.targets[i], result != truth.True && count.failed.total > 0
-	r := targetResult{result: result, found: count.found, valid: count.valid.total}
+	r := targetResult{result: result, found: count.found, valid: count.valid.total, until: e.endOfTarget(t, count)}
 	if result != truth.True {
 		r.cause = count.cause(t.quorum, e.reads[i], result)
 	}

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -78,6 +80,8 @@ type tally struct {
 	postponed bool
 	// ages means that the passing of time may change some judgement.
 	ages bool
+	// validUntil is when the clock may first change a valid object's judgement, and notValidUntil another's.
+	validUntil, notValidUntil time.Time
 }
 
 type sample struct {
@@ -115,6 +119,7 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 	switch result {
 	case truth.True:
 		t.valid.add(o, "is valid, and counts against atMost")
+		t.validUntil = times.Earliest(t.validUntil, j.until)
 		return
 	case truth.Unknown:
 		t.unknown++
@@ -129,6 +134,7 @@ func (t *tally) add(o *object.Object, j judgement, open bool) {
 		}
 	}
 	t.notValid.add(o, j.why)
+	t.notValidUntil = times.Earliest(t.notValidUntil, j.until)
 	if cause := (objectCause{reason: j.reason, why: j.why, object: o}); result == truth.False {
 		t.against.keepFirst(cause)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -15,6 +16,7 @@ import (
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -45,6 +47,8 @@ type judgement struct {
 	failure string
 	// otherRevision means that the object does not match the gate's revision.
 	otherRevision bool
+	// until is when the clock may change it, as far as status.validUntil goes.
+	until time.Time
 	// passes may yet make it False: see weighPasses.
 	passes []passResult
 	succession
@@ -68,7 +72,7 @@ func (j judgement) and(other judgement) judgement {
 		j.reason, j.why = other.reason, other.why
 	}
 	j.failure, j.passes = cmp.Or(j.failure, other.failure), append(slices.Clip(j.passes), other.passes...)
-	j.otherRevision = j.otherRevision || other.otherRevision
+	j.otherRevision, j.until = j.otherRevision || other.otherRevision, times.Earliest(j.until, other.until)
 	j.opening, j.soaking, j.staying = j.opening.And(other.opening), j.soaking.And(other.soaking), j.staying.And(other.staying)
 	return j
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -88,8 +89,10 @@ func IsImposed(reason string) bool {
 	return reason == v1alpha1.ReasonOverridden || reason == v1alpha1.ReasonRollback
 }
 
-// impose replaces what the rules have found.
-func (v *Verdict) impose(open bool, reason, message string) {
+// impose replaces what the rules have found, until a time or else for good.
+func (v *Verdict) impose(open bool, reason, message string, until time.Time) {
 	v.Result, v.Reason, v.Message, v.Stalled = truth.Of(open), reason, message, false
-	v.Status.Blockers, v.Status.OpensAt, v.By, v.Verified = nil, nil, nil, false
+	v.Status.Blockers, v.Status.OpensAt, v.Status.ValidUntil, v.By, v.Verified = nil, nil, nil, nil, false
+	v.Expires = times.Earliest(v.Expires, until)
+	v.endBy(until)
 }

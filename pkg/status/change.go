@@ -103,11 +103,12 @@ func setBack(stored, next v1alpha1.GateStatus) bool {
 }
 
 // moved reports whether a gate's state or count has changed, or what it says of a revision, a rejection or its deadline.
-// A first status that is closed has not.
+// So has an opening that ends sooner. A first status that is closed has not.
 func moved(stored, next v1alpha1.GateStatus) bool {
 	return (stored.State == v1alpha1.Opened) != (next.State == v1alpha1.Opened) ||
 		stored.ConsecutiveValidEvaluations != next.ConsecutiveValidEvaluations ||
 		!stored.LastCountedTime.Get().Equal(next.LastCountedTime.Get()) ||
+		next.ValidUntil != nil && (stored.ValidUntil == nil || next.ValidUntil.Before(stored.ValidUntil.Time)) ||
 		!samePassed(&stored, &next) || !slices.Equal(rejecters(&stored), rejecters(&next)) || next.State == v1alpha1.Opened && stored.Revision != next.Revision ||
 		next.OpenedCondition().Reason == v1alpha1.ReasonDeadlineExceeded && (stored.OpenedCondition().Reason != v1alpha1.ReasonDeadlineExceeded || stored.SpecHash != next.SpecHash)
 }

@@ -11,6 +11,7 @@ import (
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
+	"gate.sh/controller/pkg/times"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -29,7 +30,12 @@ func describe(s *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 	message := messageOf(s, v, blockers)
 	s.ObservedGeneration, s.Blockers, s.GracePeriods = in.Generation, nil, markGracePeriods(s, v, in.Now)
 	if !open {
-		s.Blockers = shortened(blockers)
+		s.Blockers, s.ValidUntil = shortened(blockers), nil
+	}
+	for _, grace := range s.GracePeriods {
+		if grace.KeepsOpen {
+			s.ValidUntil = v1alpha1.NewTime(times.Earliest(s.ValidUntil.Get(), grace.Until.Time))
+		}
 	}
 	s.Conditions = make([]metav1.Condition, 0, 3)
 	add := func(kind string, isTrue bool) {

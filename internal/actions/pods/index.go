@@ -105,7 +105,7 @@ func (r *Releaser) Awaited() []types.NamespacedName {
 // Handle goes by the confirmed state alone. A status that says Opened releases nothing.
 func (r *Releaser) Handle(t actions.Transition) { r.SetState(t.Key, t.Confirmed) }
 
-// SetState queues the gate's Pods, unless it was closed and still is.
+// SetState queues the gate's Pods, unless it was closed, and still lets none go.
 func (r *Releaser) SetState(key types.NamespacedName, state *gate.ConfirmedState) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -117,7 +117,7 @@ func (r *Releaser) SetState(key types.NamespacedName, state *gate.ConfirmedState
 		g.state = nil
 		return
 	}
-	wasClosed := g.state != nil && !g.state.Open && g.state.Fence() == nil
+	wasClosed := g.state != nil && !g.state.Open && g.state.Fence() == nil && len(state.Revisions) == 0
 	g.state = &gateState{ConfirmedState: state}
 	if state.Open || !wasClosed {
 		for pod := range g.pods {

@@ -44,8 +44,12 @@ func trim(pod *corev1.Pod) *corev1.Pod {
 	return kept
 }
 
-// acceptsRevision reports whether a Pod is content with a gate that has these revisions.
-func acceptsRevision(pod *corev1.Pod, revisions []string) bool {
-	revision, asks := pod.Annotations[v1alpha1.RevisionAnnotation]
-	return !asks || slices.Contains(revisions, revision)
+func asksForRevision(pod *corev1.Pod) bool {
+	_, asks := pod.Annotations[v1alpha1.RevisionAnnotation]
+	return asks
+}
+
+// hasPassed reports whether a Pod asks for one of these revisions.
+func hasPassed(pod *corev1.Pod, revisions []string) bool {
+	return slices.Contains(revisions, pod.Annotations[v1alpha1.RevisionAnnotation])
 }

@@ -117,6 +117,7 @@ func (w *world) noted(list *[]string) []string {
 
 func (w *world) RequestState(key types.NamespacedName) { w.note(&w.requested, key.String()) }
 
+func (w *world) GatesIn(string) []*object.Object                       { return nil }
 func (w *world) Owned(key types.NamespacedName) (*object.Object, bool) { return nil, key == api }
 
 func newPod(name string, entries ...string) *corev1.Pod {

@@ -100,7 +100,7 @@ func (r *Releaser) checkLive(ctx context.Context, key types.NamespacedName, s *g
 		return err
 	}
 	state, _, _ := unstructured.NestedString(live.Object, "status", "state")
-	if live.GetUID() != s.UID || live.GetGeneration() != s.Generation || state != string(v1alpha1.Opened) {
+	if live.GetUID() != s.UID || live.GetGeneration() != s.Generation || s.Open && state != string(v1alpha1.Opened) {
 		return errOutdated
 	}
 	s.checked = began
@@ -122,11 +122,13 @@ func whyWaiting(pod *corev1.Pod, key types.NamespacedName, s *gateState) string 
 	switch {
 	case s.UID == "":
 		return title(key) + " does not exist"
+	case hasPassed(pod, s.Revisions):
+		return ""
 	case !s.Open && key.Namespace == "":
 		return title(key) + " is closed"
 	case !s.Open:
 		return title(key) + " is closed: " + s.Message
-	case !acceptsRevision(pod, s.Revisions):
+	case asksForRevision(pod):
 		return fmt.Sprintf("%s is open, but is not at revision %q and has not passed it", title(key), pod.Annotations[v1alpha1.RevisionAnnotation])
 	}
 	return ""

@@ -18,19 +18,14 @@ import (
 // Namespaces is the resource whose labels say where guards apply.
 var Namespaces = informers.Resource{Kind: corev1.SchemeGroupVersion.WithKind("Namespace"), Plural: "namespaces"}
 
-var optedIn = labels.SelectorFromSet(labels.Set{v1alpha1.GuardsLabel: v1alpha1.GuardsEnforced})
+var optedIn, _ = labels.Parse(v1alpha1.GuardsLabel + " in (" + v1alpha1.GuardsEnforced + "," + v1alpha1.GuardsStrict + ")")
 
-// optsIn reports whether guards apply in a Namespace, which may be nil.
-func optsIn(namespace *object.Object) bool {
-	return namespace != nil && optedIn.Matches(namespace.Labels())
-}
-
-// GuardsOf is the purpose of the policy for the guards of a gate in a namespace, or ("") of a ClusterGate.
-func GuardsOf(namespace string) Purpose {
-	if namespace == "" {
-		return clusterGuards
+// modeOf is how guards apply in a Namespace, which may be nil. It is "" if they do not.
+func modeOf(namespace *object.Object) string {
+	if namespace == nil || !optedIn.Matches(namespace.Labels()) {
+		return ""
 	}
-	return guards
+	return namespace.Labels().Get(v1alpha1.GuardsLabel)
 }
 
 func watchNamespaces(cache *informers.Cache) *informers.View {
@@ -50,11 +45,26 @@ func (f *Follower) guards() evaluator.Guards {
 		found = make([]*object.Object, 1)
 		found[0], health = view.Get(types.NamespacedName{Name: name})
 	}
-	return JudgeGuards(f.Policy(), evaluator.Selection{Objects: found, Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})})
+	return JudgeGuards(f.gate.Key().Namespace, f.source.policy, evaluator.Selection{Objects: found, Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})})
 }
 
-// JudgeGuards takes their policy, and the Namespaces in which a gate's guards could apply.
-func JudgeGuards(policy evaluator.Policy, namespaces evaluator.Selection) evaluator.Guards {
-	policy.Problem = cmp.Or(policy.Problem, namespaces.Problem)
-	return evaluator.Guards{Policy: policy, OptedOut: namespaces.Problem == nil && !slices.ContainsFunc(namespaces.Objects, optsIn)}
+// JudgeGuards is for a gate in a namespace, or ("") a ClusterGate. It takes what is known of each policy, and the
+// Namespaces in which the guards could apply.
+func JudgeGuards(namespace string, policyFor func(Purpose) evaluator.Policy, namespaces evaluator.Selection) evaluator.Guards {
+	has := func(mode string) bool {
+		return slices.ContainsFunc(namespaces.Objects, func(o *object.Object) bool { return modeOf(o) == mode })
+	}
+	purposes := []Purpose{guards}
+	if namespace == "" {
+		purposes = []Purpose{clusterGuards}
+	} else if has(v1alpha1.GuardsStrict) {
+		purposes = []Purpose{strictGuards, strictImages}
+	}
+	judged := evaluator.Guards{OptedOut: namespaces.Problem == nil && !has(v1alpha1.GuardsEnforced) && !has(v1alpha1.GuardsStrict)}
+	for _, purpose := range purposes {
+		policy := policyFor(purpose)
+		judged.Policy.Missing = cmp.Or(judged.Policy.Missing, policy.Missing)
+		judged.Policy.Problem = cmp.Or(judged.Policy.Problem, policy.Problem, namespaces.Problem)
+	}
+	return judged
 }

@@ -23,6 +23,8 @@ const (
 
 	guards        Purpose = "guards"
 	clusterGuards Purpose = "cluster-guards"
+	strictGuards  Purpose = "strict-guards"
+	strictImages  Purpose = "strict-images"
 )
 
 const label = "gate.sh/policy"

@@ -50,10 +50,10 @@ func (s *Source) changed(kind schema.GroupVersionKind, before, after *object.Obj
 	switch {
 	case kind.Group == version.Group && (isOurs(before) || isOurs(after)):
 		s.reset(kind, "")
-	case kind == Namespaces.Kind && optsIn(before) != optsIn(after):
+	case kind == Namespaces.Kind && modeOf(before) != modeOf(after):
 		name := cmp.Or(after, before).Name()
 		s.wake("a namespace has opted in to guards, or out", func(f *Follower) bool {
-			return f.purpose == clusterGuards || f.purpose == guards && f.gate.Key().Namespace == name
+			return f.purpose == guards && cmp.Or(f.gate.Key().Namespace, name) == name
 		})
 	}
 }
@@ -63,7 +63,7 @@ func (s *Source) reset(kind schema.GroupVersionKind, _ string) {
 	case Resources[0].Kind, Resources[1].Kind:
 		s.wake("an admission policy, or its watch, has changed", func(*Follower) bool { return true })
 	case Namespaces.Kind:
-		s.wake("the watch on namespaces has changed", func(f *Follower) bool { return f.purpose == guards || f.purpose == clusterGuards })
+		s.wake("the watch on namespaces has changed", func(f *Follower) bool { return f.purpose == guards })
 	}
 }
 
@@ -95,11 +95,13 @@ func (s *Source) Follow(gate evidence.Gate, purpose Purpose) *Follower {
 }
 
 // Policy is what is known now.
-func (f *Follower) Policy() evaluator.Policy {
+func (f *Follower) Policy() evaluator.Policy { return f.source.policy(f.purpose) }
+
+func (s *Source) policy(purpose Purpose) evaluator.Policy {
 	var found [2][]*object.Object
 	var problem *evaluator.Problem
-	selector := f.purpose.Selector()
-	for i, view := range f.source.views() {
+	selector := purpose.Selector()
+	for i, view := range s.views() {
 		objects, health := view.List(selector)
 		if health.Phase == informers.Ready && !cluster.AllWhole(objects) {
 			health.Phase = informers.Loading
@@ -109,7 +111,7 @@ func (f *Follower) Policy() evaluator.Policy {
 	if problem != nil {
 		return evaluator.Policy{Problem: problem}
 	}
-	return f.purpose.Judge(found[0], found[1])
+	return purpose.Judge(found[0], found[1])
 }
 
 // Refresh is as informers.View.Refresh.
@@ -138,7 +140,7 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 		b.lock = s.Follow(needs.Gate, Locks)
 	}
 	if needs.Program.HasGuards() {
-		b.guards = s.Follow(needs.Gate, GuardsOf(needs.Gate.Key().Namespace))
+		b.guards = s.Follow(needs.Gate, guards) // which stands for all policies of guards
 	}
 	if b == (binding{}) {
 		return nil

@@ -45,12 +45,16 @@ func readEnforcement(ctx context.Context, g *manifest.Gate, world World) (err er
 }
 
 func guardsOf(ctx context.Context, world World, namespace string) (evaluator.Guards, error) {
-	policy, err := policyOf(ctx, world, policies.GuardsOf(namespace))
-	namespaces, namespacesErr := world.Select(ctx, evaluator.Read{Kind: policies.Namespaces.Kind, Name: namespace}, "")
+	namespaces, err := world.Select(ctx, evaluator.Read{Kind: policies.Namespaces.Kind, Name: namespace}, "")
 	if _, isFiles := world.(*Files); isFiles && len(namespaces.Objects) == 0 {
 		namespaces.Problem = &evaluator.Problem{Message: "the input does not say whether the namespace has opted in to guards"}
 	}
-	return policies.JudgeGuards(policy, namespaces), cmp.Or(err, namespacesErr)
+	guards := policies.JudgeGuards(namespace, func(purpose policies.Purpose) evaluator.Policy {
+		policy, policyErr := policyOf(ctx, world, purpose)
+		err = cmp.Or(err, policyErr)
+		return policy
+	}, namespaces)
+	return guards, err
 }
 
 func policyOf(ctx context.Context, world World, purpose policies.Purpose) (evaluator.Policy, error) {

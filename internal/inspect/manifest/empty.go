@@ -11,7 +11,7 @@ import (
 )
 
 // narrowing matches the keys without which a gate asks for less: a target takes more objects, say, or checks less of them.
-var narrowing = regexp.MustCompile(`^spec\.(rules\.)?(targets\[\d+\]\.(selector\..*|validators.*)|guards(\[\d+\]\.repository)?|override\.revision|consolidation\.for|(when|or|anyOf)\[\d+\]\.approval\..*|parameters\[\d+\]\.(enum|pattern))$`)
+var narrowing = regexp.MustCompile(`^spec\.(rules\.)?(targets\[\d+\]\.(selector\..*|validators.*)|guards(\[\d+\]\.repository)?|exceptions\[\d+\]\.name|override\.revision|consolidation\.for|(when|or|anyOf)\[\d+\]\.approval\..*|parameters\[\d+\]\.(enum|pattern))$`)
 
 var takesBraces = regexp.MustCompile(`\]\.(ready|passed)$`)
 

@@ -108,9 +108,6 @@ func (c *compiled) check(env *Env) Outcome {
 		outcome = outcome.negated()
 	}
 	outcome.Path, outcome.OtherRevision = c.path, c.readsRevision && outcome.Result == truth.False
-	if outcome.Result == truth.True {
-		outcome.Until = time.Time{}
-	}
 	if env.Trace != nil {
 		env.Trace(outcome)
 	}

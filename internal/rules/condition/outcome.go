@@ -21,7 +21,7 @@ type Outcome struct {
 	Reason v1alpha1.BlockerReason
 	// Expected and Found are the parts of its message. Either may be empty.
 	Expected, Found string
-	// Window is set for a time window. Until is when the age of a field makes the condition True.
+	// Window is set for a time window. Until is when the age of a field or of an approval turns the result.
 	Window window.Window
 	Until  time.Time
 	// Absent means that the evidence was read, and has no such value.

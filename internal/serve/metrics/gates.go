@@ -17,6 +17,8 @@ type Gate struct {
 	Unapproved, Unenforced bool
 	// Blocker is empty unless the gate is closed for a revision, and SoakClock unless it has begun a soak.
 	Blocker, SoakClock string
+	// Excepted has the namespace of each exception that has not ended.
+	Excepted []string
 	// Since is zero for a gate without a status.
 	Since time.Time
 }
@@ -33,6 +35,7 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 	unenforced := describe("gate_unenforced_gates", "Gates that this replica owns and whose condition Enforced is not True.", "namespace")
 	releases := describe("gate_waiting_releases", "Closed gates that this replica owns and that have a revision, by what comes first among their blockers.", "namespace", "blocker")
 	soaking := describe("gate_soaking_gates", "Gates that this replica owns and that have begun a soak, by whether its clock runs.", "namespace", "clock")
+	exceptions := describe("gate_exceptions", "Exceptions that have not ended, of the ClusterGates that this replica owns, by the namespace that they are for.", "namespace")
 	m.Registry.MustRegister(atScrape(func(report report) {
 		type series struct {
 			desc   *prometheus.Desc
@@ -54,6 +57,9 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 			countIf(g.Unenforced, unenforced)
 			countIf(g.Blocker != "", releases, g.Blocker)
 			countIf(g.SoakClock != "", soaking, g.SoakClock)
+			for _, namespace := range g.Excepted {
+				counts[series{exceptions, [3]string{namespace}, 1}]++
+			}
 		}
 		for s, n := range counts {
 			report(s.desc, n, s.labels[:s.n]...)

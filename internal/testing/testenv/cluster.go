@@ -156,7 +156,9 @@ func (c *Cluster) controlPlane(opts Options) (envtest.ControlPlane, error) {
 		Set("endpoint-reconciler-type", "none").
 		// Otherwise open watches delay a shutdown for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("shutdown-send-retry-after", "true")
+		Set("shutdown-send-retry-after", "true").
+		// Guards look at image volumes, which older versions drop by default.
+		Set("feature-gates", "ImageVolume=true")
 
 	etcd.Path, err = writeLauncher(c.Dir, filepath.Join(c.Assets, "etcd"), opts.GOGC)
 	if err != nil {

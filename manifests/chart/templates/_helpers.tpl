@@ -8,6 +8,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ trimSuffix "-controller" .Values.name }}
 {{- end }}
 
+{{- define "gate.username" -}}
+system:serviceaccount:{{ .Release.Namespace }}:{{ .Values.name }}
+{{- end }}
+
 {{- define "gate.leaseNamespace" -}}
 {{ .Values.controller.leaderElectionNamespace | default .Release.Namespace }}
 {{- end }}

@@ -23,10 +23,10 @@ spec:
     - expression: >-
         dyn(oldObject).metadata.?labels[?'gate.sh/locked'].orValue('') == 'true' &&
         [dyn(object), dyn(oldObject)].all(gate,
-        gate.spec.all(key, key == 'override' || dyn(object).spec[?key] == dyn(oldObject).spec[?key]) &&
+        gate.spec.all(key, key in ['override', 'exceptions'] || dyn(object).spec[?key] == dyn(oldObject).spec[?key]) &&
         gate.metadata.all(key, key in ['managedFields', 'generation'] || dyn(object).metadata[?key] == dyn(oldObject).metadata[?key]))
       reason: Forbidden
-      message: "the role {{ $role }} may change only the override of a locked ClusterGate, one with the label gate.sh/locked=true"
+      message: "the role {{ $role }} may change only the override and the exceptions of a locked ClusterGate, one with the label gate.sh/locked=true"
 ---
 {{ include "gate.policyBinding" (list . "cluster-overrides") }}
 ---

@@ -18,16 +18,18 @@ spec:
         resources: [gates, clustergates]
   matchConditions:
     - name: writes-override
-      expression: has(object.spec.override) && object.spec.?override != oldObject.spec.?override
+      expression: >-
+        ['override', 'exceptions'].exists(field, field in dyn(object).spec && dyn(object).spec[?field] != dyn(oldObject).spec[?field])
   validations:
     - expression: >-
         !dyn(object).metadata.?managedFields.orValue([]).exists(entry,
-        entry.?manager.orValue('').startsWith('kubectl') && entry.?fieldsV1[?'f:spec'][?'f:override'].hasValue())
+        entry.?manager.orValue('').startsWith('kubectl') &&
+        ['override', 'exceptions'].exists(field, entry.?fieldsV1[?'f:spec'][?('f:' + field)].hasValue() && dyn(object).spec[?field] != dyn(oldObject).spec[?field]))
       # With Invalid, a deploy tool that forces its changes would delete the gate.
       reason: Forbidden
       message: >-
-        Flux applies this gate, and would remove an override that kubectl has written:
-        use kubectl gate open, close or resume, or add --field-manager=on-call to your command
+        Flux applies this gate, and would remove an override or an exception that kubectl has written:
+        use kubectl gate open, close, resume or except, or add --field-manager=on-call to your command
 ---
 {{ include "gate.policyBinding" (list . "flux-overrides") }}
 {{- end }}

@@ -61,22 +61,38 @@ spec:
     - name: specChanges
       expression: >-
         [variables.gate.spec, variables.before.spec].map(spec, spec.filter(key,
-        !(key in ['revision', 'override']) && variables.gate.spec[?key] != variables.before.spec[?key]))
+        !(key in ['revision', 'override', 'exceptions']) && variables.gate.spec[?key] != variables.before.spec[?key]))
     - name: labelChanges
       expression: >-
         [variables.gate.metadata, variables.before.metadata].map(metadata, metadata.?labels.orValue({}).filter(key,
         key.startsWith('gate.sh/') && variables.gate.metadata.?labels[?key] != variables.before.metadata.?labels[?key]))
+    # Another policy limits the controller to its own finalizer, which keeps a gate until its images are refused.
     - name: finalizersAreFree
       expression: >-
-        variables.gate.metadata.?finalizers == variables.before.metadata.?finalizers ||
-        has(variables.before.metadata.deletionTimestamp) &&
-        variables.gate.metadata.?finalizers.orValue([]).all(name, name in variables.before.metadata.?finalizers.orValue([]))
+        [[variables.gate, variables.before].map(gate, gate.metadata.?finalizers.orValue([]))].all(both,
+        both[0] == both[1] || request.userInfo.username == '{{ include "gate.username" . }}' ||
+        has(variables.before.metadata.deletionTimestamp) && both[0].all(name, name in both[1]) &&
+        ('gate.sh/guarded-images' in both[0]) == ('gate.sh/guarded-images' in both[1]))
+    - name: namespaceLabels
+      expression: "has(variables.gate.metadata.namespace) ? namespaceObject.metadata.?labels.orValue({}) : {}"
+    - name: hasAllowedClass
+      expression: >-
+        has(variables.gate.spec.className) && variables.namespaceLabels[?('class.gate.sh/' + variables.gate.spec.className)].orValue('') == 'allowed'
+    - name: teamMayCreate
+      expression: variables.hasAllowedClass && !has(variables.gate.spec.override) && !has(variables.gate.metadata.ownerReferences)
+    # A gate that is made anew would be rid of a closing. One without the finalizer could go while its images are listed.
+    - name: teamMayDelete
+      expression: >-
+        variables.hasAllowedClass && variables.namespaceLabels[?'gate.sh/guards'].orValue('') == 'strict' &&
+        variables.gate.spec.?override.?state.orValue('') != 'Closed' && !variables.gate.spec.?override.?then.hasValue() && (
+        'gate.sh/guarded-images' in variables.gate.metadata.?finalizers.orValue([]) || !variables.gate.spec.?guards.orValue([]).exists(g, has(g.repository)))
     # What takes the verb configure, in words, or ''. An owner counts, since the garbage collector deletes for it.
     - name: configures
       expression: >-
-        request.operation == 'CREATE' ? 'creating it' :
+        request.operation == 'CREATE' ? (variables.teamMayCreate ? '' : 'creating it') :
         request.operation == 'DELETE' ? (
-        variables.isCollector || has(variables.gate.metadata.namespace) && has(namespaceObject.metadata.deletionTimestamp) ? '' : 'deleting it') :
+        variables.isCollector || variables.teamMayDelete ||
+        has(variables.gate.metadata.namespace) && has(namespaceObject.metadata.deletionTimestamp) ? '' : 'deleting it') :
         size(variables.specChanges[0] + variables.specChanges[1]) > 0 ? 'changing spec.' + (variables.specChanges[0] + variables.specChanges[1])[0] :
         size(variables.labelChanges[0] + variables.labelChanges[1]) > 0 ? 'changing the label ' + (variables.labelChanges[0] + variables.labelChanges[1])[0] :
         variables.gate.metadata.?ownerReferences != variables.before.metadata.?ownerReferences && !variables.isCollector ? 'changing its owners' :
@@ -84,6 +100,11 @@ spec:
         !variables.finalizersAreFree ? 'changing its finalizers' : ''
     - name: overrides
       expression: variables.gate.spec.?override != variables.before.spec.?override
+    # What takes the verb override, in words, or ''.
+    - name: intervenes
+      expression: >-
+        variables.overrides ? 'changing its override' :
+        variables.gate.spec.?exceptions.orValue([]) != variables.before.spec.?exceptions.orValue([]) ? 'changing its exceptions' : ''
     - name: locks
       expression: variables.before.metadata.?labels[?'gate.sh/locked'].orValue('') != 'true'
     - name: rights
@@ -98,21 +119,21 @@ spec:
         variables.gate.spec.override.?then == variables.before.spec.?override.?then ||
         ['state', 'reason', 'until', 'by'].all(key, variables.gate.spec.override.then[?key] == variables.before.spec.?override[?key])
   validations:
-    - expression: "!variables.isDeployer || variables.configures == '' && !variables.overrides"
+    - expression: "!variables.isDeployer || variables.configures == '' && variables.intervenes == ''"
       reason: Forbidden
       message: the gate is locked, and an account in policies.deployers may change only its revision
       messageExpression: >-
-        'the gate is locked: ' + (variables.configures == '' ? 'changing its override' : variables.configures) +
+        'the gate is locked: ' + (variables.configures == '' ? variables.intervenes : variables.configures) +
         ' is refused to an account in policies.deployers, whatever RBAC says'
     - expression: variables.configures == '' || variables.rights.check('configure').allowed()
       reason: Forbidden
       message: the gate is locked, and this takes the RBAC verb configure
       messageExpression: "'the gate is locked: ' + variables.configures + ' takes the RBAC verb configure on ' + request.resource.resource + '.gate.sh'"
-    - expression: "!variables.overrides || variables.rights.check('override').allowed()"
+    - expression: variables.intervenes == '' || variables.rights.check('override').allowed()
       reason: Forbidden
-      message: the gate is locked, and changing its override takes the RBAC verb override
+      message: the gate is locked, and this takes the RBAC verb override
       messageExpression: >-
-        'the gate is locked: changing its override takes the RBAC verb override on ' + request.resource.resource +
+        'the gate is locked: ' + variables.intervenes + ' takes the RBAC verb override on ' + request.resource.resource +
         '.gate.sh, as in the role {{ include "gate.rolePrefix" . }}-' + (request.resource.resource == 'gates' ? 'overrider' : 'cluster-overrider')
     - expression: "!variables.overrides || !has(variables.gate.spec.override) || variables.gate.spec.override.?by == optional.of(variables.caller)"
       reason: Forbidden
@@ -127,6 +148,12 @@ spec:
         !variables.locks || [variables.gate.spec.?override.?by, variables.gate.spec.?override.?then.?by].all(by, by.orValue(variables.caller) == variables.caller)
       reason: Forbidden
       message: "the gate cannot be locked while its override names someone else, since nothing has checked that: remove the override, or set it yourself"
+    - expression: >-
+        variables.gate.spec.?exceptions.orValue([]).all(entry, entry.?by == optional.of(variables.caller) ||
+        entry in variables.before.spec.?exceptions.orValue([]) && (!variables.locks || !has(entry.by)))
+      reason: Forbidden
+      message: the gate is locked, and by.username of each new exception must be your own
+      messageExpression: "'the gate is locked: by.username of each new exception must be your own, ' + request.userInfo.username + '; kubectl gate fills it in'"
 {{- range list "approvals" "locks" }}
 ---
 {{ include "gate.policyBinding" (list $ .) }}

@@ -15,7 +15,7 @@ spec:
     # The whole test is here, where it is cheapest: the API server converts both Pods again for each later stage.
     - name: controller-does-more
       expression: >-
-        request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ .Values.name }}' &&
+        request.userInfo.username == '{{ include "gate.username" . }}' &&
         !([dyn(object), dyn(oldObject)].all(pod,
         pod.spec.all(key, key == 'schedulingGates' || dyn(object).spec[?key] == dyn(oldObject).spec[?key]) &&
         pod.metadata.all(key, key in ['managedFields', 'generation'] || dyn(object).metadata[?key] == dyn(oldObject).metadata[?key])) &&

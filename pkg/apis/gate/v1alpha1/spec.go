@@ -6,7 +6,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 //
 // +kubebuilder:validation:XValidation:rule="has(self.className) != (has(self.targets) && size(self.targets) > 0 || has(self.external) && size(self.external) > 0 || has(self.when) && size(self.when) > 0 || has(self.or) && size(self.or) > 0 || has(self.anyOf) && size(self.anyOf) > 0)",message="a gate needs at least one target, call or condition, or else a className, and never both"
 type GateSpec struct {
-	// ClassName names the GateClass that has the gate's rules. It may then have only revision, params, override and guards besides.
+	// ClassName names the GateClass that has the gate's rules. It may then have only revision, params, override, guards and exceptions besides.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -56,6 +56,11 @@ type GateSpec struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	Guards []Guard `json:"guards,omitempty"`
+	// Exceptions name workloads that the guards leave alone for a time. Only a ClusterGate may have them.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Exceptions []Exception `json:"exceptions,omitempty"`
 	// Consolidation makes a closed gate wait until its rules have held for a while.
 	// +optional
 	// +kubebuilder:default={}

@@ -75,6 +75,9 @@ type GateStatus struct {
 	// Revision is the spec.revision that the state was decided for.
 	// +optional
 	Revision string `json:"revision,omitempty"`
+	// ValidUntil is when the clock alone ends the opening. Guards refuse from then on, with or without a controller.
+	// +optional
+	ValidUntil *Time `json:"validUntil,omitempty"`
 	// Blockers say why the gate is closed: one for each rule, up to 32, the decisive ones first. Each has a path, a
 	// reason and a message, and may have the object that blocks and until, the time at which it ends.
 	// +optional
@@ -107,6 +110,9 @@ type GateStatus struct {
 	// RollbackUntil is when the rollback under way ends.
 	// +optional
 	RollbackUntil *Time `json:"rollbackUntil,omitempty"`
+	// ClassAllowsRollback tells the guards that the gate's class has allowRollback.
+	// +optional
+	ClassAllowsRollback bool `json:"classAllowsRollback,omitempty"`
 	// Soak is the progress towards spec.consolidation.for, as it was last saved.
 	// +optional
 	Soak *Soak `json:"soak,omitempty"`
