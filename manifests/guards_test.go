@@ -125,6 +125,10 @@ func TestImagesInAStrictNamespace(t *testing.T) {
 		})
 	}
 	old := workload("Deployment", "a=old")
+	const argoRollouts = "system:serviceaccount:argo-rollouts:argo-rollouts"
+	ownedBy := func(kind, owner string) map[string]any {
+		return with(workload(kind, "a=old"), "metadata: {ownerReferences: [{kind: "+owner+"}]}")
+	}
 	scale := func(n int) map[string]any { return parse(fmt.Sprintf("{kind: Scale, spec: {replicas: %d}}", n)) }
 	refusals{
 		"a workload that keeps its image": {request{before: old, after: with(old, "spec: {replicas: 2}")}, ""},
@@ -132,6 +136,12 @@ func TestImagesInAStrictNamespace(t *testing.T) {
 		"its deletion":                    {request{before: old}, "could not be created again"},
 		"its deletion for good":           {request{before: with(old, forGood)}, ""},
 		"a Pod from a controller":         {request{after: workload("Pod", "a=old"), user: jobController}, ""},
+		"a ReplicaSet of a Rollout":       {request{after: ownedBy("ReplicaSet", "Rollout"), user: argoRollouts}, ""},
+		"one of an Experiment":            {request{after: ownedBy("ReplicaSet", "Experiment"), user: argoRollouts}, "no locked gate"},
+		"a Job of an AnalysisRun":         {request{after: ownedBy("Job", "AnalysisRun"), user: argoRollouts}, "no locked gate"},
+		"the deletion of that":            {request{before: ownedBy("Job", "AnalysisRun"), user: argoRollouts}, ""},
+		"a Rollout of a Deployment":       {request{after: byReference("Deployment", "a")}, ""},
+		"one of an old ReplicaSet":        {request{after: byReference("ReplicaSet", "a")}, "workloadRef"},
 		"scaling":                         {request{before: scale(1), after: scale(2)}, ""},
 		"scaling from zero":               {request{before: with(scale(0), "spec: {replicas: null}"), after: scale(1)}, "from zero"},
 	}.run(t, strictImages())

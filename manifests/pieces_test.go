@@ -53,12 +53,13 @@ func container(fields string) string {
 	return `{spec: {containers: [{name: a, image: a, ` + fields + `}]}}`
 }
 
+func byReference(kind, name string) map[string]any {
+	return with(workload("Rollout"), `spec: {template: null, workloadRef: {kind: `+kind+`, name: `+name+`}}`)
+}
+
 func TestWhatIsOnlyARestart(t *testing.T) {
 	annotated := func(annotations string) string {
 		return `{metadata: {annotations: {` + annotations + `}}, spec: {containers: [{name: a, image: a}]}}`
-	}
-	byReference := func(name string) map[string]any {
-		return with(workload("Rollout"), `spec: {template: null, workloadRef: {name: `+name+`}}`)
 	}
 	for name, c := range map[string]struct {
 		request
@@ -76,8 +77,8 @@ func TestWhatIsOnlyARestart(t *testing.T) {
 		"a command beside it":             {edit(container(""), container("command: [sh], env: [{name: STAKATER_A_SECRET, value: a}]")), false},
 		"a second container":              {edit(container(""), `{spec: {containers: [{name: a, image: a}, {name: b, image: a}]}}`), false},
 		"a field of the Pod":              {edit(container(""), `{spec: {hostNetwork: true, containers: [{name: a, image: a}]}}`), false},
-		"the same workloadRef":            {request{before: byReference("a"), after: byReference("a")}, true},
-		"another workloadRef":             {request{before: byReference("a"), after: byReference("b")}, false},
+		"the same workloadRef":            {request{before: byReference("Deployment", "a"), after: byReference("Deployment", "a")}, true},
+		"another workloadRef":             {request{before: byReference("Deployment", "a"), after: byReference("Deployment", "b")}, false},
 	} {
 		if got := guards().value(t, "variables.keepsTemplate", c.request); got != c.want {
 			t.Errorf("%s: got %v", name, got)
@@ -89,6 +90,9 @@ func TestWhichRequestsTheAPIServerHasDated(t *testing.T) {
 	const a, b = "{name: A, value: a}", "{name: B, value: b}"
 	removal := edit(container("env: ["+a+"]"), container(""))
 	beside := func(patch string) request { return request{before: removal.before, after: with(removal.after, patch)} }
+	affinity := func(value string) string {
+		return `{spec: {affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{podAffinityTerm: {labelSelector: {matchExpressions: [{values: [` + value + `]}]}}}]}}}}`
+	}
 	secret := func(name string) string {
 		return container("env: [{name: A, valueFrom: {secretKeyRef: {name: " + name + "}}}]")
 	}
@@ -105,6 +109,9 @@ func TestWhichRequestsTheAPIServerHasDated(t *testing.T) {
 		"a value from another item":         {edit(container("env: ["+a+", "+b+"]"), container("env: [{name: A, value: b}]")), true},
 		"a new word in a list":              {edit(container("args: [a]"), container("args: [b]")), true},
 		"a value deep down":                 {edit(secret("a"), secret("b")), true},
+		"a value at the deepest level":      {edit(affinity("a"), affinity("b")), true},
+		"another workloadRef":               {request{before: byReference("Deployment", "a"), after: byReference("Deployment", "b")}, true},
+		"an ephemeral container":            {request{before: workload("Pod", "a=a"), after: workload("Pod", "a=a", "b=b"), subresource: "ephemeralcontainers"}, false},
 		"a removal":                         {removal, false},
 		"the removal of an item":            {edit(container("env: ["+a+", "+b+"]"), container("env: ["+b+"]")), false},
 		"the removal of an item's name":     {edit(container("ports: [{name: a, containerPort: 1}]"), container("ports: [{containerPort: 1}]")), false},

@@ -90,9 +90,9 @@ var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 
 // request is a creation if it has no before, and a deletion if it has no after.
 type request struct {
-	gate          map[string]any
-	before, after map[string]any
-	user          string
+	gate              map[string]any
+	before, after     map[string]any
+	user, subresource string
 	// annotations are those of the namespace shop.
 	annotations map[string]string
 }
@@ -166,7 +166,7 @@ func (p *policy) evaluate(expression string, r request) (ref.Val, int64, error) 
 	kind := schema.GroupVersionKind{Kind: named["kind"].(string)}
 	kind.Group = map[string]string{"Deployment": "apps", "ReplicaSet": "apps"}[kind.Kind]
 	resource := schema.GroupVersionResource{Resource: strings.ToLower(kind.Kind) + "s"}
-	attributes := admission.NewAttributesRecord(after, before, kind, "shop", "api", resource, "", operation, nil, false, &user.DefaultInfo{Name: cmp.Or(r.user, "someone")})
+	attributes := admission.NewAttributesRecord(after, before, kind, "shop", "api", resource, r.subresource, operation, nil, false, &user.DefaultInfo{Name: cmp.Or(r.user, "someone")})
 	versioned := &admission.VersionedAttributes{Attributes: attributes, VersionedKind: kind, VersionedObject: admission.NewLazyObject(after), VersionedOldObject: admission.NewLazyObject(before)}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop", Annotations: r.annotations}}
 	results, left, err := p.compiled[expression].ForInput(context.Background(), versioned,

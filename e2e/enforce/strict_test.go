@@ -183,6 +183,7 @@ func testOwnGates(n tenant) {
 	for _, manifest := range []string{
 		lockedGate("b", "className: other"),
 		lockedGate("b", always),
+		lockedGate("b", "className: production, guards: [{repository: $R, anyDigest: true}]"),
 		lockedGate("b", "className: production, override: {state: Opened, by: {username: tenant}}"),
 		lockedGate("b, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: a, uid: a}]", "className: production"),
 	} {
@@ -190,6 +191,9 @@ func testOwnGates(n tenant) {
 	}
 	n.IsRefused(needsConfigure, `patch gate/api --type=merge -p {"spec":{"className":"other"}}`)
 	n.platform.Does("create -f - --as=system:serviceaccount:flux-system:kustomize-controller --as-group=system:masters", lockedGate("by-flux", "className: production"))
+
+	n.Does("create -f -", lockedGate("jobs", "className: production, revision: v1, guards: [{kind: Job}]"))
+	n.IsRefused(needsConfigure, "delete gate/jobs") // nothing would be refused afterwards
 
 	n.T.Log("deleting the gate is no way round a closing, and frees no image")
 	n.platform.Does("gate close api --reason incident")

@@ -21,7 +21,7 @@ type company struct {
 func newCompany(t *testing.T, flags ...string) *company {
 	s := Dedicated(t, Heavy)
 	s.Install()
-	s.StartControllerManager("clusterrole-aggregation-controller", "namespace-controller", "garbage-collector-controller", "validatingadmissionpolicy-status-controller")
+	s.StartControllerManager("clusterrole-aggregation-controller", "serviceaccount-controller", "namespace-controller", "garbage-collector-controller", "validatingadmissionpolicy-status-controller")
 	c := &company{Sandbox: s}
 	c.platform, c.dev, c.onCall = c.Person("platform", "platform"), c.Person("dev", "shop"), c.Person("on-call", "on-call")
 	c.sre1, c.sre2 = c.Person("sre-1", "sre"), c.Person("sre-2", "sre")

@@ -66,6 +66,9 @@ func TestTheGuides(t *testing.T) {
 	r.next(team, "wait", 0)
 	waiter.Exits(0)
 	r.next(team, "set image", 1, "gate/api is open for revision v2.0.0, but container api must run that revision")
+	r.next(team, "create job", 1, "gate/api is open for revision v2.0.0, but container once must run that revision")
+	r.next(team, "run once", 1, "gate/api has not passed the revision")
+	r.next(team, "deployment copy", 1, "no locked gate of this namespace guards registry.example.com/shop/copy")
 	r.next(team, "gate open", 2, "takes the RBAC verb override on gates.gate.sh, as in the role gate-overrider")
 
 	r.next(team, "promote api v2.1.0", 0)

@@ -17,3 +17,4 @@ spec:
     - kind: StatefulSet
     - kind: DaemonSet
     - kind: CronJob
+    - kind: Rollout

@@ -95,7 +95,8 @@ func (g *Gate) stateOf(o *Outcome) *ConfirmedState {
 	// A hold could hide a rejection.
 	if v := &o.Why.Verdict; s.Open || !o.Skipped && v.Hold == evaluator.NotHeld && opened.Reason != v1alpha1.ReasonOverridden {
 		for _, passed := range stored.PassedRevisions {
-			if passed.Revision != stored.Revision && !slices.Contains(v.Revisions.Rejected, passed.Revision) {
+			isWithdrawn := slices.Contains(v.Revisions.Rejected, passed.Revision) || passed.WithdrawnEarlier && !s.Open
+			if passed.Revision != stored.Revision && !isWithdrawn {
 				s.Revisions = append(s.Revisions, passed.Revision)
 			}
 		}

@@ -23,10 +23,14 @@ func TestConfirmedState(t *testing.T) {
 		script func(*world)
 		want   string
 	}{
-		"open":                           {func(w *world) { w.see(lit) }, "true [v1]"},
-		"closed":                         {func(w *world) { w.see(dark) }, "false []"},
-		"for the next revision":          {func(w *world) { w.edit(onLamp + "revision: v2") }, "true [v2 v1]"},
-		"closed for the next revision":   {func(w *world) { w.target = dark; w.edit(onLamp + "revision: v2") }, "false [v1]"},
+		"open":                         {func(w *world) { w.see(lit) }, "true [v1]"},
+		"closed":                       {func(w *world) { w.see(dark) }, "false []"},
+		"for the next revision":        {func(w *world) { w.edit(onLamp + "revision: v2") }, "true [v2 v1]"},
+		"closed for the next revision": {func(w *world) { w.target = dark; w.edit(onLamp + "revision: v2") }, "false [v1]"},
+		"closed for it, when an earlier gate has withdrawn the last": {func(w *world) {
+			w.target = evaluator.Selection{Objects: []*object.Object{fixture.Object(`{metadata: {name: staging}, status: {withdrawnRevisions: [{revision: v1}]}}`)}}
+			w.edit("revision: v2, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}, validators: [{passed: {}}]}]")
+		}, "false []"},
 		"closed for it by hand":          {func(w *world) { w.edit(onLamp + "revision: v2, override: {state: Closed}") }, "false []"},
 		"closed for it, in a hold":       {func(w *world) { w.target = failing; w.edit(onLamp + "revision: v2") }, "false []"},
 		"not on a status that was found": {func(w *world) { w.restart(loading) }, unknown},

@@ -57,7 +57,9 @@ func TestValidUntil(t *testing.T) {
 		"also while that is out of view": {"targets: [" + isOpen + "]", func(w *world) { w.see(closesAt14); w.see(failing); w.pass(time.Minute) }, "2h0m0s"},
 		"the later of two alternatives":  {"operation: {operator: Or}, targets: [" + isOpen + ", " + isOpen + "]", sees(closesAt14, closesAt16), "4h0m0s"},
 		"a gate that must be closed":     {"operation: {invert: true}, targets: [" + isOpen + "]", sees(other("False", `opensAt: "2026-06-05T14:00:00Z"`)), "2h0m0s"},
-		"a gate that it has latched":     {"targets: [{latch: true, " + isOpen[1:] + "]", sees(closesAt14), never},
+		"a gate that has passed it": {`revision: v1, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: other}, validators: [{passed: {}}]}]`,
+			sees(other("True", `validUntil: "2026-06-05T14:00:00Z", passedRevisions: [{revision: v1}]`)), never},
+		"a gate that it has latched": {"targets: [{latch: true, " + isOpen[1:] + "]", sees(closesAt14), never},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, c.spec, func(w *world) {

@@ -243,8 +243,18 @@ spec:
         size(variables.newImages) > 0 ||
         ['labels', 'annotations'].exists(field, [variables.workloads.map(w, w.metadata[?field].orValue({}))].exists(both,
         both[0].exists(key, key != 'deprecated.daemonset.template.generation' && both[0][?key] != both[1][?key]))) ||
-        ![variables.templates].exists(pair8,
-        pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
+        has(variables.workloads[0].spec.workloadRef) && variables.workloads[0].spec.workloadRef.?name != variables.workloads[1].spec.?workloadRef.?name ||
+        ![variables.templates].exists(pair11,
+        pair11[0] == pair11[1] || type(pair11[0]) == type(pair11[1]) && (type(pair11[0]) == map || type(pair11[0]) == list) && pair11[0].all(part, (
+        type(pair11[0]) == map ? (part in pair11[1] ? [[pair11[0][part], pair11[1][part]]] : []) :
+        part in pair11[1] ? [[part, part]] : pair11[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair10, pair10[0] == pair10[1] || type(pair10[0]) == type(pair10[1]) && (type(pair10[0]) == map || type(pair10[0]) == list) && pair10[0].all(part, (
+        type(pair10[0]) == map ? (part in pair10[1] ? [[pair10[0][part], pair10[1][part]]] : []) :
+        part in pair10[1] ? [[part, part]] : pair10[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair9, pair9[0] == pair9[1] || type(pair9[0]) == type(pair9[1]) && (type(pair9[0]) == map || type(pair9[0]) == list) && pair9[0].all(part, (
+        type(pair9[0]) == map ? (part in pair9[1] ? [[pair9[0][part], pair9[1][part]]] : []) :
+        part in pair9[1] ? [[part, part]] : pair9[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair8, pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
         type(pair8[0]) == map ? (part in pair8[1] ? [[pair8[0][part], pair8[1][part]]] : []) :
         part in pair8[1] ? [[part, part]] : pair8[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
         ).exists(pair7, pair7[0] == pair7[1] || type(pair7[0]) == type(pair7[1]) && (type(pair7[0]) == map || type(pair7[0]) == list) && pair7[0].all(part, (
@@ -268,10 +278,12 @@ spec:
         ).exists(pair1, pair1[0] == pair1[1] || type(pair1[0]) == type(pair1[1]) && (type(pair1[0]) == map || type(pair1[0]) == list) && pair1[0].all(part, (
         type(pair1[0]) == map ? (part in pair1[1] ? [[pair1[0][part], pair1[1][part]]] : []) :
         part in pair1[1] ? [[part, part]] : pair1[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
-        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))
+        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))))))))
+    # Older versions of Kubernetes keep a Pod's old times when it gets an ephemeral container.
     - name: isDated
       expression: >-
-        request.operation == 'CREATE' || request.operation == 'UPDATE' && size(variables.times) > 0 && variables.addsOrChangesField
+        request.operation == 'CREATE' ||
+        request.operation == 'UPDATE' && request.?subResource.orValue('') == '' && size(variables.times) > 0 && variables.addsOrChangesField
     - name: spec
       expression: dyn(params).spec
     - name: status
@@ -400,7 +412,7 @@ spec:
         variables.guarded[0].filter(g, g.image in variables.newImages && !g.revisions.exists(revision, revision in allowed)))[0]
     - name: isLeftAlone
       expression: >-
-        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"]) ||
+        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"] && (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun']))) ||
         size(variables.covering) == 0 || variables.isTidyingUp || variables.isExcepted ||
         (variables.isPodOrReplicaSet ? size(variables.newImages) == 0 : variables.keepsTemplate)
     # A deletion needs an open gate that would admit the workload again.
@@ -489,7 +501,7 @@ spec:
   matchConditions:
     - name: needs-the-full-check
       expression: >-
-        !(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"]) &&
+        !(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"] && (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun']))) &&
         has(params.spec.guards) && params.spec.guards.exists(g, (
         has(g.repository) && [g.repository.substring(g.repository.lastIndexOf('/') + 1)].exists(ending, has(g.mirrors) && g.mirrors.exists(name, !name.endsWith(ending)) || [
         object == null ? {} : request.kind.kind == 'Pod' ? object.spec : (request.kind.kind == 'CronJob' ? object.spec.jobTemplate : object).spec.?template.?spec.orValue({}),
@@ -587,8 +599,18 @@ spec:
         size(variables.newImages) > 0 ||
         ['labels', 'annotations'].exists(field, [variables.workloads.map(w, w.metadata[?field].orValue({}))].exists(both,
         both[0].exists(key, key != 'deprecated.daemonset.template.generation' && both[0][?key] != both[1][?key]))) ||
-        ![variables.templates].exists(pair8,
-        pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
+        has(variables.workloads[0].spec.workloadRef) && variables.workloads[0].spec.workloadRef.?name != variables.workloads[1].spec.?workloadRef.?name ||
+        ![variables.templates].exists(pair11,
+        pair11[0] == pair11[1] || type(pair11[0]) == type(pair11[1]) && (type(pair11[0]) == map || type(pair11[0]) == list) && pair11[0].all(part, (
+        type(pair11[0]) == map ? (part in pair11[1] ? [[pair11[0][part], pair11[1][part]]] : []) :
+        part in pair11[1] ? [[part, part]] : pair11[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair10, pair10[0] == pair10[1] || type(pair10[0]) == type(pair10[1]) && (type(pair10[0]) == map || type(pair10[0]) == list) && pair10[0].all(part, (
+        type(pair10[0]) == map ? (part in pair10[1] ? [[pair10[0][part], pair10[1][part]]] : []) :
+        part in pair10[1] ? [[part, part]] : pair10[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair9, pair9[0] == pair9[1] || type(pair9[0]) == type(pair9[1]) && (type(pair9[0]) == map || type(pair9[0]) == list) && pair9[0].all(part, (
+        type(pair9[0]) == map ? (part in pair9[1] ? [[pair9[0][part], pair9[1][part]]] : []) :
+        part in pair9[1] ? [[part, part]] : pair9[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair8, pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
         type(pair8[0]) == map ? (part in pair8[1] ? [[pair8[0][part], pair8[1][part]]] : []) :
         part in pair8[1] ? [[part, part]] : pair8[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
         ).exists(pair7, pair7[0] == pair7[1] || type(pair7[0]) == type(pair7[1]) && (type(pair7[0]) == map || type(pair7[0]) == list) && pair7[0].all(part, (
@@ -612,10 +634,12 @@ spec:
         ).exists(pair1, pair1[0] == pair1[1] || type(pair1[0]) == type(pair1[1]) && (type(pair1[0]) == map || type(pair1[0]) == list) && pair1[0].all(part, (
         type(pair1[0]) == map ? (part in pair1[1] ? [[pair1[0][part], pair1[1][part]]] : []) :
         part in pair1[1] ? [[part, part]] : pair1[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
-        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))
+        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))))))))
+    # Older versions of Kubernetes keep a Pod's old times when it gets an ephemeral container.
     - name: isDated
       expression: >-
-        request.operation == 'CREATE' || request.operation == 'UPDATE' && size(variables.times) > 0 && variables.addsOrChangesField
+        request.operation == 'CREATE' ||
+        request.operation == 'UPDATE' && request.?subResource.orValue('') == '' && size(variables.times) > 0 && variables.addsOrChangesField
     - name: spec
       expression: dyn(params).spec
     - name: status
@@ -745,7 +769,7 @@ spec:
         variables.guarded[0].filter(g, g.image in variables.newImages && !g.revisions.exists(revision, revision in allowed)))[0]
     - name: isLeftAlone
       expression: >-
-        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"]) ||
+        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"] && (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun']))) ||
         size(variables.covering) == 0 || variables.isTidyingUp || variables.isExcepted ||
         (variables.isPodOrReplicaSet ? size(variables.newImages) == 0 : variables.keepsTemplate)
     # A deletion needs an open gate that would admit the workload again.
@@ -921,8 +945,18 @@ spec:
         size(variables.newImages) > 0 ||
         ['labels', 'annotations'].exists(field, [variables.workloads.map(w, w.metadata[?field].orValue({}))].exists(both,
         both[0].exists(key, key != 'deprecated.daemonset.template.generation' && both[0][?key] != both[1][?key]))) ||
-        ![variables.templates].exists(pair8,
-        pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
+        has(variables.workloads[0].spec.workloadRef) && variables.workloads[0].spec.workloadRef.?name != variables.workloads[1].spec.?workloadRef.?name ||
+        ![variables.templates].exists(pair11,
+        pair11[0] == pair11[1] || type(pair11[0]) == type(pair11[1]) && (type(pair11[0]) == map || type(pair11[0]) == list) && pair11[0].all(part, (
+        type(pair11[0]) == map ? (part in pair11[1] ? [[pair11[0][part], pair11[1][part]]] : []) :
+        part in pair11[1] ? [[part, part]] : pair11[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair10, pair10[0] == pair10[1] || type(pair10[0]) == type(pair10[1]) && (type(pair10[0]) == map || type(pair10[0]) == list) && pair10[0].all(part, (
+        type(pair10[0]) == map ? (part in pair10[1] ? [[pair10[0][part], pair10[1][part]]] : []) :
+        part in pair10[1] ? [[part, part]] : pair10[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair9, pair9[0] == pair9[1] || type(pair9[0]) == type(pair9[1]) && (type(pair9[0]) == map || type(pair9[0]) == list) && pair9[0].all(part, (
+        type(pair9[0]) == map ? (part in pair9[1] ? [[pair9[0][part], pair9[1][part]]] : []) :
+        part in pair9[1] ? [[part, part]] : pair9[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
+        ).exists(pair8, pair8[0] == pair8[1] || type(pair8[0]) == type(pair8[1]) && (type(pair8[0]) == map || type(pair8[0]) == list) && pair8[0].all(part, (
         type(pair8[0]) == map ? (part in pair8[1] ? [[pair8[0][part], pair8[1][part]]] : []) :
         part in pair8[1] ? [[part, part]] : pair8[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
         ).exists(pair7, pair7[0] == pair7[1] || type(pair7[0]) == type(pair7[1]) && (type(pair7[0]) == map || type(pair7[0]) == list) && pair7[0].all(part, (
@@ -946,10 +980,12 @@ spec:
         ).exists(pair1, pair1[0] == pair1[1] || type(pair1[0]) == type(pair1[1]) && (type(pair1[0]) == map || type(pair1[0]) == list) && pair1[0].all(part, (
         type(pair1[0]) == map ? (part in pair1[1] ? [[pair1[0][part], pair1[1][part]]] : []) :
         part in pair1[1] ? [[part, part]] : pair1[1].filter(old, type(part) == map && (!has(part.name) || old.?name == part.?name)).map(old, [part, old])
-        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))
+        ).exists(pair0, pair0[0] == pair0[1] || type(pair0[0]) == type(pair0[1]) && (type(pair0[0]) == map || type(pair0[0]) == list))))))))))))))))))))))))
+    # Older versions of Kubernetes keep a Pod's old times when it gets an ephemeral container.
     - name: isDated
       expression: >-
-        request.operation == 'CREATE' || request.operation == 'UPDATE' && size(variables.times) > 0 && variables.addsOrChangesField
+        request.operation == 'CREATE' ||
+        request.operation == 'UPDATE' && request.?subResource.orValue('') == '' && size(variables.times) > 0 && variables.addsOrChangesField
     - name: spec
       expression: dyn(params).spec
     - name: status
@@ -1078,7 +1114,7 @@ spec:
         variables.guarded[0].filter(g, g.image in variables.newImages && !g.revisions.exists(revision, revision in allowed)))[0]
     - name: isLeftAlone
       expression: >-
-        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"]) ||
+        (request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"] && (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun']))) ||
         size(variables.covering) == 0 || variables.isTidyingUp || variables.isExcepted ||
         (variables.isPodOrReplicaSet ? size(variables.newImages) == 0 : variables.keepsTemplate)
     # A deletion needs an open gate that would admit the workload again.
@@ -1248,14 +1284,17 @@ spec:
     - name: hasAllowedClass
       expression: >-
         has(variables.gate.spec.className) && variables.namespaceLabels[?('class.gate.sh/' + variables.gate.spec.className)].orValue('') == 'allowed'
+    # An owner could be deleted, and anyDigest runs any content under a released tag.
     - name: teamMayCreate
-      expression: variables.hasAllowedClass && !has(variables.gate.spec.override) && !has(variables.gate.metadata.ownerReferences)
-    # A gate that is made anew would be rid of a closing. One without the finalizer could go while its images are listed.
+      expression: >-
+        variables.hasAllowedClass && !has(variables.gate.spec.override) && !has(variables.gate.metadata.ownerReferences) &&
+        !variables.gate.spec.?guards.orValue([]).exists(g, g.?anyDigest.orValue(false))
+    # A gate that is made anew would be rid of a closing. Only a listed repository is refused once its gate has gone.
     - name: teamMayDelete
       expression: >-
         variables.hasAllowedClass && variables.namespaceLabels[?'gate.sh/guards'].orValue('') == 'strict' &&
-        variables.gate.spec.?override.?state.orValue('') != 'Closed' && !variables.gate.spec.?override.?then.hasValue() && (
-        'gate.sh/guarded-images' in variables.gate.metadata.?finalizers.orValue([]) || !variables.gate.spec.?guards.orValue([]).exists(g, has(g.repository)))
+        variables.gate.spec.?override.?state.orValue('') != 'Closed' && !variables.gate.spec.?override.?then.hasValue() &&
+        variables.gate.spec.?guards.orValue([]).all(g, has(g.repository) && 'gate.sh/guarded-images' in variables.gate.metadata.?finalizers.orValue([]))
     # What takes the verb configure, in words, or ''. An owner counts, since the garbage collector deletes for it.
     - name: configures
       expression: >-
@@ -1401,7 +1440,7 @@ spec:
   matchConditions:
     - name: is-not-from-a-template
       expression: >-
-        !(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"])
+        !(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in ["system:kube-controller-manager","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:argo-rollouts:argo-rollouts"] && (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun'])))
   variables:
     # The workload as it would be, and for an update also as it is. A deletion is checked as if it were a creation.
     - name: workloads
@@ -1470,6 +1509,11 @@ spec:
         variables.isAdmitted ? '' : 'no locked gate of this namespace guards ' + string(variables.unlistedImages[0].name) +
         ', and its annotation gate.sh/unguarded-images does not list it' + (request.operation != 'DELETE' ? '' :
         ', so the workload could not be created again. To delete it anyway, annotate it with gate.sh/delete-for-good=true')
+    - expression: >-
+        request.operation == 'DELETE' || dyn(object).spec.?workloadRef.?kind.orValue('Deployment') == 'Deployment' ||
+        request.operation == 'UPDATE' && dyn(object).spec.?workloadRef == dyn(oldObject).spec.?workloadRef
+      reason: Forbidden
+      message: the namespace is strict, so the workloadRef of a Rollout must name a Deployment, whose image has been checked
     # A request to the subresource does not show the image.
     - expression: >-
         request.kind.kind != 'Scale' || dyn(oldObject).spec.?replicas.orValue(0) > 0 || dyn(object).spec.?replicas.orValue(0) == 0

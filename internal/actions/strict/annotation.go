@@ -11,6 +11,7 @@ import (
 
 	"gate.sh/controller/internal/rules/image"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/object"
 )
 
 // The chart's policies know both of these.
@@ -33,6 +34,12 @@ func gateNameIn(value string) string {
 
 func isLockedAndGuarding(gate labels.Labels) bool {
 	return gate.Get(v1alpha1.LockedLabel) == "true" && gate.Get(v1alpha1.GuardingLabel) == "true"
+}
+
+// mayHaveFinalizer spares decoding the gate.
+func mayHaveFinalizer(gate *object.Object) (found bool) {
+	gate.Peek(func(json string) { found = strings.Contains(json, finalizer) })
+	return found
 }
 
 // guardingGate is what matters of a gate here. It is zero for one that does not exist.

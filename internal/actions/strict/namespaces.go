@@ -2,6 +2,7 @@ package strict
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"strings"
 	"time"
@@ -18,8 +19,8 @@ import (
 	"gate.sh/controller/pkg/informers"
 )
 
-// sweepPeriod is how often the cache is searched for annotations whose gate has gone. No transition tells of a gate
-// that an administrator has deleted past its finalizer.
+// sweepPeriod is how often the cache is searched for annotations whose gate has gone. No transition tells that an
+// administrator has removed a finalizer.
 const sweepPeriod = time.Minute
 
 // strictOnly lists and watches the strict namespaces.
@@ -39,9 +40,14 @@ func (c strictOnly) Watch(ctx context.Context, o metav1.ListOptions) (watch.Inte
 	return c.Client.Watch(ctx, o)
 }
 
-func newInformer(client kubernetes.Interface) cache.SharedInformer {
+func newInformer(client kubernetes.Interface, log *slog.Logger) cache.SharedInformer {
 	informer := cache.NewSharedInformer(informers.Renewing(strictOnly{client.CoreV1().Namespaces()}, "", nil), &corev1.Namespace{}, sweepPeriod)
-	_ = informer.SetTransform(func(o any) (any, error) { return trim(o.(*corev1.Namespace)), nil }) // it has not been run yet
+	// Neither call can fail before the informer is run.
+	_ = informer.SetTransform(func(o any) (any, error) { return trim(o.(*corev1.Namespace)), nil })
+	// A controller that serves no guards need not read namespaces. Where one does, the condition Enforced tells of the fault.
+	_ = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
+		log.Debug("Watching the strict namespaces failed; retrying", "error", err)
+	})
 	return informer
 }
 
@@ -67,11 +73,11 @@ func (l *Lister) followNamespaces(c actions.Controller) {
 			l.consider(gate)
 		}
 	}
-	// queueListed takes the annotations that the other version lacks, and those whose gate has gone.
+	// queueListed takes the annotations that the other version lacks, and those whose gate has gone or lost its finalizer.
 	queueListed := func(namespace *corev1.Namespace, other map[string]string) {
 		for annotation, value := range namespace.Annotations {
 			key := types.NamespacedName{Namespace: namespace.Name, Name: gateNameIn(value)}
-			if gate, _ := c.Owned(key); l.serves(key) && (gate == nil || other[annotation] != value) {
+			if gate, _ := c.Owned(key); l.serves(key) && (gate == nil || other[annotation] != value || gate.Whole() && !mayHaveFinalizer(gate)) {
 				l.queue.Add(key)
 			}
 		}

@@ -8,7 +8,6 @@ package strict
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -36,7 +35,7 @@ type Lister struct {
 // New returns a lister that knows of no namespace until it is run.
 func New(opts actions.Options) *Lister {
 	return &Lister{
-		opts: opts, queue: queue.New(queue.Options{}), namespaces: newInformer(opts.Client),
+		opts: opts, queue: queue.New(queue.Options{}), namespaces: newInformer(opts.Client, opts.Logger),
 		logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}, lag: 2 * time.Second,
 	}
 }
@@ -46,11 +45,7 @@ func (l *Lister) Handle(t actions.Transition) { l.consider(t.Gate) }
 
 // consider queues a Gate that may need listing, or may have been listed.
 func (l *Lister) consider(gate *object.Object) {
-	concerned := isLockedAndGuarding(gate.Labels())
-	if !concerned {
-		gate.Peek(func(json string) { concerned = strings.Contains(json, finalizer) })
-	}
-	if concerned && gate.Namespace() != "" {
+	if gate.Namespace() != "" && (isLockedAndGuarding(gate.Labels()) || mayHaveFinalizer(gate)) {
 		l.queue.Add(gate.Key())
 	}
 }

@@ -93,11 +93,15 @@ func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error
 	return false, nil, nil
 }
 
-// transition stores a change of the gate, and tells the lister of it.
-func (w *world) transition(change func(*unstructured.Unstructured)) {
+func (w *world) store(change func(*unstructured.Unstructured)) {
 	stored, _ := w.dynamic.Tracker().Get(v1alpha1.ResourceFor("shop"), "shop", "api")
 	change(stored.(*unstructured.Unstructured))
 	_ = w.dynamic.Tracker().Update(v1alpha1.ResourceFor("shop"), stored, "shop")
+}
+
+// transition stores a change of the gate, and tells the lister of it.
+func (w *world) transition(change func(*unstructured.Unstructured)) {
+	w.store(change)
 	gate, _ := w.Owned(api)
 	w.lister.Handle(actions.Transition{Key: api, Gate: gate})
 	synctest.Wait()
@@ -172,6 +176,16 @@ func TestAListedGateCausesNoFurtherWrite(t *testing.T) {
 		w.transition(unchanged)
 		fixture.Pass(2 * sweepPeriod)
 		w.expect(t)
+	})
+}
+
+func TestAFinalizerThatIsRemovedComesBack(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		w.transition(unchanged)
+		w.expect(t, "finalizers "+finalizer, listing)
+		w.store(func(g *unstructured.Unstructured) { g.SetFinalizers(nil) })
+		fixture.Pass(sweepPeriod)
+		w.expect(t, "finalizers "+finalizer, listing)
 	})
 }
 

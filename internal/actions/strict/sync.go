@@ -39,6 +39,8 @@ func (l *Lister) process(ctx context.Context, c actions.Controller, key types.Na
 	err := w.read(ctx, cached)
 	if err == nil {
 		err = w.sync(ctx, listed, isStrict)
+	} else if apierrors.IsForbidden(err) && !isStrict {
+		return true // the right comes with the policies, and without those nothing was listed
 	}
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && !errors.Is(err, errNotOwned) && !errors.Is(err, context.Canceled) {
 		l.logging.Do(func() {

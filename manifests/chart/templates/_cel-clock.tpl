@@ -36,9 +36,12 @@ part in {{ $before }} ? [[part, part]] : {{ $before }}.filter(old, type(part) ==
     size(variables.newImages) > 0 ||
     ['labels', 'annotations'].exists(field, [variables.workloads.map(w, w.metadata[?field].orValue({}))].exists(both,
     both[0].exists(key, key != 'deprecated.daemonset.template.generation' && both[0][?key] != both[1][?key]))) ||
-    ![variables.templates].exists(pair8,
-    {{- include "gate.cel.hasNothingNew" 8 | nindent 4 }})
+    has(variables.workloads[0].spec.workloadRef) && variables.workloads[0].spec.workloadRef.?name != variables.workloads[1].spec.?workloadRef.?name ||
+    ![variables.templates].exists(pair11,
+    {{- include "gate.cel.hasNothingNew" 11 | nindent 4 }})
+# Older versions of Kubernetes keep a Pod's old times when it gets an ephemeral container.
 - name: isDated
   expression: >-
-    request.operation == 'CREATE' || request.operation == 'UPDATE' && size(variables.times) > 0 && variables.addsOrChangesField
+    request.operation == 'CREATE' ||
+    request.operation == 'UPDATE' && request.?subResource.orValue('') == '' && size(variables.times) > 0 && variables.addsOrChangesField
 {{- end }}

@@ -33,10 +33,12 @@ variables is one named piece. The table tests are in manifests/.
 
 {{/*
 A controller makes an object out of a template that has been admitted. Other kinds do not count: the controller of
-Deployments writes any old template back to one, if an annotation asks for that.
+Deployments writes any old template back to one, if an annotation asks for that. Argo Rollouts also makes objects out of
+Experiments and AnalysisRuns, whose templates no guard has seen.
 */}}
 {{- define "gate.cel.isFromTemplate" -}}
-(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in {{ toJson (.Values.policies.workloadControllers | default list) }})
+(request.resource.resource in ['pods', 'replicasets', 'replicationcontrollers', 'jobs'] && request.userInfo.username in {{ toJson (.Values.policies.workloadControllers | default list) }} &&
+{{- " " -}} (object == null || !dyn(object).metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Experiment', 'AnalysisRun'])))
 {{- end }}
 
 {{/* The Pod template of the workload w. A Rollout with a workloadRef has none. */}}

@@ -78,14 +78,17 @@ spec:
     - name: hasAllowedClass
       expression: >-
         has(variables.gate.spec.className) && variables.namespaceLabels[?('class.gate.sh/' + variables.gate.spec.className)].orValue('') == 'allowed'
+    # An owner could be deleted, and anyDigest runs any content under a released tag.
     - name: teamMayCreate
-      expression: variables.hasAllowedClass && !has(variables.gate.spec.override) && !has(variables.gate.metadata.ownerReferences)
-    # A gate that is made anew would be rid of a closing. One without the finalizer could go while its images are listed.
+      expression: >-
+        variables.hasAllowedClass && !has(variables.gate.spec.override) && !has(variables.gate.metadata.ownerReferences) &&
+        !variables.gate.spec.?guards.orValue([]).exists(g, g.?anyDigest.orValue(false))
+    # A gate that is made anew would be rid of a closing. Only a listed repository is refused once its gate has gone.
     - name: teamMayDelete
       expression: >-
         variables.hasAllowedClass && variables.namespaceLabels[?'gate.sh/guards'].orValue('') == 'strict' &&
-        variables.gate.spec.?override.?state.orValue('') != 'Closed' && !variables.gate.spec.?override.?then.hasValue() && (
-        'gate.sh/guarded-images' in variables.gate.metadata.?finalizers.orValue([]) || !variables.gate.spec.?guards.orValue([]).exists(g, has(g.repository)))
+        variables.gate.spec.?override.?state.orValue('') != 'Closed' && !variables.gate.spec.?override.?then.hasValue() &&
+        variables.gate.spec.?guards.orValue([]).all(g, has(g.repository) && 'gate.sh/guarded-images' in variables.gate.metadata.?finalizers.orValue([]))
     # What takes the verb configure, in words, or ''. An owner counts, since the garbage collector deletes for it.
     - name: configures
       expression: >-

@@ -48,6 +48,11 @@ spec:
         variables.isAdmitted ? '' : 'no locked gate of this namespace guards ' + string(variables.unlistedImages[0].name) +
         ', and its annotation gate.sh/unguarded-images does not list it' + (request.operation != 'DELETE' ? '' :
         ', so the workload could not be created again. To delete it anyway, annotate it with gate.sh/delete-for-good=true')
+    - expression: >-
+        request.operation == 'DELETE' || dyn(object).spec.?workloadRef.?kind.orValue('Deployment') == 'Deployment' ||
+        request.operation == 'UPDATE' && dyn(object).spec.?workloadRef == dyn(oldObject).spec.?workloadRef
+      reason: Forbidden
+      message: the namespace is strict, so the workloadRef of a Rollout must name a Deployment, whose image has been checked
     # A request to the subresource does not show the image.
     - expression: >-
         request.kind.kind != 'Scale' || dyn(oldObject).spec.?replicas.orValue(0) > 0 || dyn(object).spec.?replicas.orValue(0) == 0
