@@ -60,7 +60,7 @@ linters:
         rules:
           files: ["**/internal/rules/**", "!$test"]
           list-mode: lax
-          allow: [gate.sh/controller/internal/rules, gate.sh/controller/internal/text/yamlfile, gate.sh/controller/pkg/apis, gate.sh/controller/pkg/truth]
+          allow: [gate.sh/controller/internal/rules, gate.sh/controller/internal/text/yamlfile, gate.sh/controller/pkg/apis, gate.sh/controller/pkg/times, gate.sh/controller/pkg/truth]
           deny:
             - {pkg: gate.sh/controller, desc: the rule languages lie below the evaluator}
         no-io:

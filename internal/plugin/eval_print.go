@@ -70,6 +70,9 @@ func describe(r dryrun.Result, colours palette) string {
 	for _, name := range slices.Sorted(maps.Keys(r.Status.Outputs)) {
 		remark(fmt.Sprintf("Output %s: %q", name, r.Status.Outputs[name]))
 	}
+	if end := r.Status.ValidUntil; end != nil && !r.Verdict.Imposed() {
+		remark("Open until: " + end.UTC().Format(time.RFC3339))
+	}
 	if next := r.Status.NextWindowChange; next != nil {
 		remark("Next window change: " + next.UTC().Format(time.RFC3339))
 	}
