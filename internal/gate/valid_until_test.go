@@ -55,6 +55,7 @@ func TestValidUntil(t *testing.T) {
 		"an age, for no guard":           {heartbeat, sees(lamp(`"2026-06-05T11:30:00Z"`)), never},
 		"a gate that it needs":           {"targets: [" + isOpen + "]", sees(closesAt14), "2h0m0s"},
 		"also while that is out of view": {"targets: [" + isOpen + "]", func(w *world) { w.see(closesAt14); w.see(failing); w.pass(time.Minute) }, "2h0m0s"},
+		"an end that a circle keeps alive": {"targets: [" + isOpen + "]", func(w *world) { w.see(closesAt14); w.pass(2*time.Hour + time.Minute) }, never},
 		"the later of two alternatives":  {"operation: {operator: Or}, targets: [" + isOpen + ", " + isOpen + "]", sees(closesAt14, closesAt16), "4h0m0s"},
 		"a gate that must be closed":     {"operation: {invert: true}, targets: [" + isOpen + "]", sees(other("False", `opensAt: "2026-06-05T14:00:00Z"`)), "2h0m0s"},
 		"a gate that has passed it": {`revision: v1, targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: other}, validators: [{passed: {}}]}]`,

@@ -34,11 +34,22 @@ func (e *evaluation) endWithOwnRules(outcomes []condition.Outcome) {
 	e.verdict.endBy(e.clause.TrueUntil(e.in.Now, outcomes, e.stepsPerWindow()))
 }
 
+// inheritedEndLasts is how long a selected gate's end counts once it has passed. By then that gate has been evaluated
+// again. Gates that select each other would otherwise pass the old end round for ever.
+const inheritedEndLasts = time.Minute
+
 // endOfTarget is when the clock may change the result of a target whose objects have been counted.
 func (e *evaluation) endOfTarget(t *target, count *tally) time.Time {
 	end := count.validUntil
 	if e.invert || t.quorum.capped {
 		end = times.Earliest(end, count.notValidUntil)
+	}
+	if t.gates && !end.IsZero() {
+		if dropped := end.Add(inheritedEndLasts); e.in.Now.Before(dropped) {
+			e.expireBy(dropped)
+		} else {
+			end = time.Time{}
+		}
 	}
 	for _, w := range t.windows {
 		end = times.Earliest(end, statusTime(e.nextEdge(w)).Get())

@@ -51,7 +51,8 @@ func (p Purpose) Judge(policies, bindings []*object.Object) evaluator.Policy {
 		if at < 0 {
 			continue
 		}
-		since := times.Latest(bound.Get("metadata.creationTimestamp").Time(), gjson.Get(policies[at].JSON(), "metadata.creationTimestamp").Time())
+		since := bound.Get("metadata.creationTimestamp").Time()
+		policies[at].Peek(func(json string) { since = times.Latest(since, gjson.Get(json, "metadata.creationTimestamp").Time()) })
 		switch fault := faultOf(bound); {
 		case fault != "" && best.Missing != "":
 			best.Missing = "the ValidatingAdmissionPolicyBinding " + binding.Name() + " " + fault + "; an administrator can delete it, and apply it as it is shipped"
