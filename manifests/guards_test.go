@@ -87,7 +87,7 @@ func TestExceptions(t *testing.T) {
 		"for another workload":  {request{gate: freeze("namespace: shop, name: web"), after: w}, "is closed"},
 		"for another namespace": {request{gate: freeze("namespace: bank, name: api"), after: w}, "is closed"},
 		"that has ended":        {request{gate: freeze("namespace: shop"), after: writtenAt(w, noon.Add(time.Hour))}, "is closed"},
-		"and a deletion":        {request{gate: freeze("namespace: shop"), before: w}, "carries no time"},
+		"and a deletion":        {request{gate: freeze("namespace: shop"), before: w}, "carries no time: scale the workload to zero"},
 	}.run(t, clusterGuards())
 }
 
@@ -132,7 +132,10 @@ func TestImagesInAStrictNamespace(t *testing.T) {
 	scale := func(n int) map[string]any { return parse(fmt.Sprintf("{kind: Scale, spec: {replicas: %d}}", n)) }
 	refusals{
 		"a workload that keeps its image": {request{before: old, after: with(old, "spec: {replicas: 2}")}, ""},
-		"one that gets a second":          {request{before: old, after: workload("Deployment", "a=old", "b=new")}, "docker.io/library/new"},
+		"one that restarts":               {request{before: old, after: with(old, "spec: {template: {metadata: {annotations: {cattle.io/timestamp: now}}}}")}, ""},
+		"one that gets another command":   {request{before: old, after: workloadWith("Deployment", "{spec: {containers: [{name: a, image: old, command: [sh]}]}}")}, "docker.io/library/old"},
+		"a Pod that gets a label":         {request{before: workload("Pod", "a=old"), after: with(workload("Pod", "a=old"), "metadata: {labels: {a: b}}")}, ""},
+		"one that gets a second":          {request{before: old, after: workload("Deployment", "b=new", "a=old")}, "docker.io/library/new"},
 		"its deletion":                    {request{before: old}, "could not be created again"},
 		"its deletion for good":           {request{before: with(old, forGood)}, ""},
 		"a Pod from a controller":         {request{after: workload("Pod", "a=old"), user: jobController}, ""},

@@ -444,7 +444,7 @@ spec:
         variables.isPodOrReplicaSet && size(variables.closings) == 0 && !variables.isBeingDeleted
         ? 'has not passed the revision of ' + string(variables.unpassedImages[0].image.written) :
         size(variables.unsureEnds) > 0 ? 'admits changes until ' + string(variables.unsureEnds[0]) + ', but this request carries no time: ' + (
-        request.operation == 'DELETE' ? 'to delete a workload, open the gate without --for' :
+        request.operation == 'DELETE' ? 'scale the workload to zero and delete it later, or open the gate without --for' :
         size(variables.times) == 0 ? 'the workload has no managedFields, so use kubectl apply --server-side' :
         'it only removes fields, so also add or change one, such as an annotation') :
         !variables.isOpen ? 'is closed' + variables.forRevision + ': ' + variables.whyClosed :
@@ -801,7 +801,7 @@ spec:
         variables.isPodOrReplicaSet && size(variables.closings) == 0 && !variables.isBeingDeleted
         ? 'has not passed the revision of ' + string(variables.unpassedImages[0].image.written) :
         size(variables.unsureEnds) > 0 ? 'admits changes until ' + string(variables.unsureEnds[0]) + ', but this request carries no time: ' + (
-        request.operation == 'DELETE' ? 'to delete a workload, open the gate without --for' :
+        request.operation == 'DELETE' ? 'scale the workload to zero and delete it later, or open the gate without --for' :
         size(variables.times) == 0 ? 'the workload has no managedFields, so use kubectl apply --server-side' :
         'it only removes fields, so also add or change one, such as an annotation') :
         !variables.isOpen ? 'is closed' + variables.forRevision + ': ' + variables.whyClosed :
@@ -1148,7 +1148,7 @@ spec:
         variables.isPodOrReplicaSet && size(variables.closings) == 0 && !variables.isBeingDeleted
         ? 'has not passed the revision of ' + string(variables.unpassedImages[0].image.written) :
         size(variables.unsureEnds) > 0 ? 'admits changes until ' + string(variables.unsureEnds[0]) + ', but this request carries no time: ' + (
-        request.operation == 'DELETE' ? 'to delete a workload, open the gate without --for' :
+        request.operation == 'DELETE' ? 'scale the workload to zero and delete it later' :
         size(variables.times) == 0 ? 'the workload has no managedFields, so use kubectl apply --server-side' :
         'it only removes fields, so also add or change one, such as an annotation') :
         !variables.isOpen ? 'is closed' + variables.forRevision + ': ' + variables.whyClosed :
@@ -1484,6 +1484,27 @@ spec:
     - name: isDeletedForGood
       expression: >-
         request.operation == 'DELETE' && variables.workloads[0].metadata.?annotations[?'gate.sh/delete-for-good'].orValue('') == 'true'
+    - name: restartAnnotations
+      expression: "[\"kubectl.kubernetes.io/restartedAt\",\"cattle.io/timestamp\",\"reloader.stakater.com/last-reloaded-from\"]"
+    - name: keepsMetadata
+      expression: >-
+        [variables.templates.map(template, template.?metadata.orValue({}))].all(both, both.all(metadata,
+        metadata.all(key, key == 'annotations' || both[0][?key] == both[1][?key]) &&
+        metadata.?annotations.orValue({}).all(key, key in variables.restartAnnotations || both[0].?annotations[?key] == both[1].?annotations[?key])))
+    # Reloader restarts a workload by giving a container a variable.
+    - name: keepsContainers
+      expression: >-
+        [variables.pods.map(pod, pod.?containers.orValue([]))].all(both,
+        both[0].map(c, c.name) == both[1].map(c, c.name) &&
+        both[0].all(after, both[1].all(before, before.name != after.name ||
+        [after, before].all(c, c.all(key, key == 'env' || after[?key] == before[?key])) &&
+        [[after, before].map(c, c.?env.orValue([]).filter(v, !v.name.startsWith('STAKATER_') || has(v.valueFrom)))].all(env, env[0] == env[1]))))
+    # The request changes nothing of the Pods, or only restarts them.
+    - name: keepsTemplate
+      expression: >-
+        request.operation == 'UPDATE' && variables.workloads[0].spec.?workloadRef == variables.workloads[1].spec.?workloadRef &&
+        variables.keepsMetadata && (variables.pods[0] == variables.pods[1] ||
+        variables.pods.all(pod, pod.all(key, key == 'containers' || variables.pods[0][?key] == variables.pods[1][?key])) && variables.keepsContainers)
     - name: annotations
       expression: namespaceObject.metadata.?annotations.orValue({})
     # Each annotation is a gate's name, a colon, and full names, with spaces between.
@@ -1494,9 +1515,11 @@ spec:
       expression: >-
         variables.annotations[?'gate.sh/unguarded-images'].orValue('').split(',').map(name, name.trim()).filter(name, name != '' && name != '*')
         .map(name, [name.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii()].map(host, [name.substring(size(host))].map(path, host in ['', 'docker.io/', 'index.docker.io/', 'registry-1.docker.io/', 'registry.hub.docker.com/'] ? (path.contains('/') || path == '*' ? 'docker.io/' : 'docker.io/library/') + path : host + path)[0])[0])
+    # A workload whose gate has gone can be scaled and restarted, but not changed.
     - name: unlistedImages
       expression: >-
-        variables.newImages.filter(image, !(image.name in variables.guardedNames) && !variables.unguardedNames.exists(name,
+        (variables.isPodOrReplicaSet ? variables.newImages : variables.keepsTemplate ? [] : variables.images[0])
+        .filter(image, !(image.name in variables.guardedNames) && !variables.unguardedNames.exists(name,
         name.endsWith('/*') ? image.name.startsWith(name.substring(0, size(name) - 1)) : name == image.name))
     - name: isAdmitted
       expression: >-

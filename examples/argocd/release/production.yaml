@@ -9,7 +9,7 @@ metadata:
 spec:
   className: production
   revision: v2.0.0
-  guards: [{kind: Deployment, repository: registry.example.com/shop/api}]
+  guards: [{repository: registry.example.com/shop/api}]
 ---
 apiVersion: apps/v1
 kind: Deployment

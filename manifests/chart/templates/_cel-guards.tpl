@@ -185,7 +185,7 @@
     variables.isPodOrReplicaSet && size(variables.closings) == 0 && !variables.isBeingDeleted
     ? 'has not passed the revision of ' + string(variables.unpassedImages[0].image.written) :
     size(variables.unsureEnds) > 0 ? 'admits changes until ' + string(variables.unsureEnds[0]) + ', but this request carries no time: ' + (
-    request.operation == 'DELETE' ? 'to delete a workload, open the gate without --for' :
+    request.operation == 'DELETE' ? 'scale the workload to zero and delete it later{{ if eq . "Gate" }}, or open the gate without --for{{ end }}' :
     size(variables.times) == 0 ? 'the workload has no managedFields, so use kubectl apply --server-side' :
     'it only removes fields, so also add or change one, such as an annotation') :
     !variables.isOpen ? 'is closed' + variables.forRevision + ': ' + variables.whyClosed :

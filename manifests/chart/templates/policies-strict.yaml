@@ -23,6 +23,7 @@ spec:
         !{{ include "gate.cel.isFromTemplate" . }}
   variables:
     {{- include "gate.cel.workload" . | nindent 4 }}
+    {{- include "gate.cel.restart" . | nindent 4 }}
     - name: annotations
       expression: namespaceObject.metadata.?annotations.orValue({})
     # Each annotation is a gate's name, a colon, and full names, with spaces between.
@@ -33,9 +34,11 @@ spec:
       expression: >-
         variables.annotations[?'gate.sh/unguarded-images'].orValue('').split(',').map(name, name.trim()).filter(name, name != '' && name != '*')
         .map(name, {{ include "gate.cel.fullName" "name" }})
+    # A workload whose gate has gone can be scaled and restarted, but not changed.
     - name: unlistedImages
       expression: >-
-        variables.newImages.filter(image, !(image.name in variables.guardedNames) && !variables.unguardedNames.exists(name,
+        (variables.isPodOrReplicaSet ? variables.newImages : variables.keepsTemplate ? [] : variables.images[0])
+        .filter(image, !(image.name in variables.guardedNames) && !variables.unguardedNames.exists(name,
         name.endsWith('/*') ? image.name.startsWith(name.substring(0, size(name) - 1)) : name == image.name))
     - name: isAdmitted
       expression: >-
