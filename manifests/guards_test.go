@@ -190,20 +190,20 @@ func TestTheCostWithEveryListAtItsLimit(t *testing.T) {
 		"a Pod":         {after: large("Pod", revision+"x", "")},
 		"another image": {after: workloadWith("Deployment", `{spec: {containers: [`+list(images, `{name: c#, image: "`+name+`x:v1"}`)+`]}}`)},
 	} {
-		r.annotations = annotations
-		for i, p := range []*policy{strictGuards(), strictGuards(), strictImages()} {
-			r.gate = []map[string]any{full, plain, nil}[i]
-			var total int64
-			for _, expression := range []string{p.MatchConditions[0].Expression, p.Validations[0].Expression, p.Validations[0].MessageExpression} {
-				_, cost, err := p.evaluate(expression, r)
-				total += cost
-				if err != nil {
-					t.Errorf("%s: %.200v", title, err)
-				}
+		cost := func(p *policy, expression string, gate map[string]any) int64 {
+			r.gate, r.annotations = gate, annotations
+			_, cost, err := p.evaluate(expression, r)
+			if err != nil {
+				t.Errorf("%s: %.200v", title, err)
 			}
-			t.Logf("%s costs %d", title, total)
-			if total > celconfig.RuntimeCELCostBudget {
-				t.Errorf("%s is over the budget", title)
+			return cost
+		}
+		cost(strictGuards(), strictGuards().MatchConditions[0].Expression, plain)
+		for _, p := range []*policy{strictGuards(), strictImages()} {
+			cost(p, p.MatchConditions[0].Expression, full)
+			// The message repeats the validation, and the two share a budget.
+			if total := 2 * cost(p, p.Validations[0].MessageExpression, full); total > celconfig.RuntimeCELCostBudget {
+				t.Errorf("%s costs %d, which is over the budget", title, total)
 			}
 		}
 	}

@@ -22,8 +22,9 @@ type service struct {
 	gate           v1alpha1.Gate
 	tracker        status.Tracker
 	// workload is nil while there is none. runs is its revision.
-	workload map[string]any
-	runs     string
+	workload    map[string]any
+	runs        string
+	deployments int
 	// openedFor has the revisions that the rules, a rollback or an override have opened the gate for.
 	openedFor map[string]bool
 }
@@ -95,13 +96,14 @@ func (s *service) admits(t *rapid.T, before, after map[string]any) bool {
 
 // deploy stands for a release and for a rollback by another tool alike.
 func (s *service) deploy(t *rapid.T, revision string) {
-	next := writtenAt(workload("Deployment", "a=$R:"+revision), s.now)
+	s.deployments++ // so that each changes the template, even at the same revision
+	next := writtenAt(workloadWith("Deployment", fmt.Sprintf(`{spec: {containers: [{name: a, image: "$R:%s", args: [n%d]}]}}`, revision, s.deployments)), s.now)
 	if rapid.IntRange(0, 9).Draw(t, "strips managedFields") == 0 {
 		next = with(next, "metadata: {managedFields: null}")
 	} else if s.isOpen() && revision == string(s.gate.Spec.Revision) && !s.admits(t, s.workload, next) {
 		t.Fatalf("%s is refused, although the gate is open for it", revision)
 	}
-	if revision == s.runs || !s.admits(t, s.workload, next) {
+	if !s.admits(t, s.workload, next) {
 		return
 	}
 	isCurrent := s.isOpen() && revision == string(s.gate.Spec.Revision)
@@ -161,10 +163,11 @@ func TestOnlyWhatTheGateHasOpenedForEverRuns(t *testing.T) {
 			"wait": func(t *rapid.T) {
 				s.now = s.now.Add(rapid.SampledFrom([]time.Duration{time.Minute, time.Hour, 5 * time.Hour, 19 * time.Hour}).Draw(t, "for"))
 			},
-			"stop or start the controller": func(*rapid.T) { s.controllerRuns, s.tracker = !s.controllerRuns, status.Tracker{} },
-			"release":                      count(func(t *rapid.T) { s.deploy(t, string(s.gate.Spec.Revision)) }),
-			"roll back":                    count(func(t *rapid.T) { s.deploy(t, revisions.Draw(t, "revision")) }),
-			"delete":                       count(s.delete),
+			"sleep through the night with no controller": func(*rapid.T) { s.controllerRuns, s.now = false, s.now.Add(11*time.Hour) },
+			"stop or start the controller":               func(*rapid.T) { s.controllerRuns, s.tracker = !s.controllerRuns, status.Tracker{} },
+			"release":                                    count(func(t *rapid.T) { s.deploy(t, string(s.gate.Spec.Revision)) }),
+			"roll back":                                  count(func(t *rapid.T) { s.deploy(t, revisions.Draw(t, "revision")) }),
+			"delete":                                     count(s.delete),
 		})
 	})
 	if len(seen) < 3 {

@@ -13,7 +13,7 @@ import (
 )
 
 // fluxRefusal is how the policy flux-overrides names the way out.
-const fluxRefusal = "use kubectl gate open, close or resume"
+const fluxRefusal = "use kubectl gate open, close, resume or except"
 
 // gitGate is a gate whose manifest is in Git.
 type gitGate struct {
