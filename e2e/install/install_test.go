@@ -31,7 +31,9 @@ func TestInstallWithKustomize(t *testing.T) {
 
 	i.waitAccess(installAccount, i.NS, map[string]bool{
 		"get secrets": true, "get services": true, "create subjectaccessreviews.authorization.k8s.io": true,
-		"patch gates.gate.sh": false, "create configmaps": false, "get pods/exec": false, "get nodes/proxy": false,
+		"update gates.gate.sh": false, "configure gates.gate.sh": false, "override gates.gate.sh": false,
+		"patch gates.gate.sh": true, // which the policy guarded-images limits to a finalizer
+		"create configmaps":   false, "get pods/exec": false, "get nodes/proxy": false,
 		"update leases.coordination.k8s.io": false, "create tokenreviews.authentication.k8s.io": false,
 	})
 	for role, edits := range map[string]bool{"view": false, "edit": true, "admin": true} {

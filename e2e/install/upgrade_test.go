@@ -1,12 +1,14 @@
 package install
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,7 +45,7 @@ func withoutWording(s v1alpha1.GateStatus) v1alpha1.GateStatus {
 	for name := range s.LatchedTargets {
 		s.LatchedTargets[name] = ""
 	}
-	s.Blockers, s.SpecHash = nil, ""
+	s.Blockers, s.ValidUntil, s.SpecHash = nil, nil, ""
 	return s
 }
 
@@ -78,6 +80,8 @@ func TestGatesStoredByTheFirstReleaseKeepTheirStatus(t *testing.T) {
 		g.WaitFor("blockers, if it is closed", func(s Status) bool { return (s.State == Closed) == (len(s.Blockers) > 0) })
 		upgraded[g.GetName()] = storedStatus(g)
 		AssertEqual(t, "gate "+g.GetName(), withoutWording(storedStatus(g)), withoutWording(statusOf(t, g.Unstructured)))
+		end := map[string]string{"forced-open": "2999-01-01T00:00:00Z", "window": "2999-01-01T23:00:00Z"}[g.GetName()]
+		AssertEqual(t, "validUntil of "+g.GetName(), Instant(upgraded[g.GetName()].ValidUntil.Get()), cmp.Or(end, Instant(time.Time{})))
 	}
 	var written []string
 	for _, r := range proxy.Requests(func(r testenv.Request) bool { return IsStatusWrite(r) && !AboutMarkers(r) }) {
