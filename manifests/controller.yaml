@@ -43,6 +43,9 @@ rules:
   - apiGroups: [gate.sh]
     resources: [gateapprovals]
     verbs: [list, watch, delete]
+  - apiGroups: [gate.sh]
+    resources: [gaterecords]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -241,6 +244,9 @@ spec:
             - "--object-bytes-per-namespace=256Mi"
             - "--promql-concurrency=16"
             - "--reads-per-namespace=100"
+            - "--record-retention=400d"
+            - "--records-of-deleted-gates=5000"
+            - "--records-per-gate=50"
             - "--release-pods=false"
             - "--shard-by=name"
             - "--shards=6"

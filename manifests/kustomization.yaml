@@ -5,6 +5,7 @@ resources:
   - crds/gate.sh_clustergates.yaml
   - crds/gate.sh_gateapprovals.yaml
   - crds/gate.sh_gateclasses.yaml
+  - crds/gate.sh_gaterecords.yaml
   - crds/gate.sh_gates.yaml
   - crds/gate.sh_prometheussources.yaml
   - policies/policies.yaml

@@ -41,7 +41,7 @@ type policy struct {
 	compiled map[string]cel.ConditionEvaluator
 }
 
-var declared = cel.OptionalVariableDeclarations{HasParams: true}
+var declared = cel.OptionalVariableDeclarations{HasParams: true, HasAuthorizer: true}
 
 func shipped(purpose string) func() *policy {
 	return sync.OnceValue(func() *policy {

@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals]
+    resources: [gates, gateapprovals, gaterecords]
     verbs: [get, list, watch]
 ---
 # These have no namespace, so it takes a ClusterRoleBinding, also through view.
@@ -37,7 +37,7 @@ metadata:
     app.kubernetes.io/instance: "gate-controller"
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals]
+    resources: [gates, gateapprovals, gaterecords]
     verbs: [get, list, watch]
   - apiGroups: [gate.sh]
     resources: [gateapprovals]

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/leaderelection"
 
+	"gate.sh/controller/internal/actions/records"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/shard"
 	"gate.sh/controller/internal/evidence/access"
@@ -44,7 +45,8 @@ type flags struct {
 
 	gateBytes, gatesBytes, objectsBytes size
 	queryConcurrency                    int
-	approvalRetention                   v1alpha1.Duration
+	approvalRetention, recordRetention  v1alpha1.Duration
+	records                             records.Limits
 }
 
 func parseFlags(args []string) (*flags, error) {
@@ -69,6 +71,9 @@ func parseFlags(args []string) (*flags, error) {
 	set.IntVar(&calls.PerNamespace, "external-concurrency-per-namespace", outbound.DefaultPerNamespace, "How many calls of one namespace may be in flight.")
 	set.IntVar(&f.queryConcurrency, "promql-concurrency", promql.DefaultConcurrency, "How many queries each PrometheusSource may have in flight. One namespace gets half.")
 	set.StringVar((*string)(&f.approvalRetention), "approval-retention", "90d", "How long a GateApproval is kept that bears on no current or passed revision, or 0 for ever.")
+	set.IntVar(&f.records.PerGate, "records-per-gate", 50, "How many GateRecords each Gate keeps, or 0 to write none.")
+	set.IntVar(&f.records.OfDeletedGates, "records-of-deleted-gates", 5000, "How many GateRecords of deleted gates each namespace keeps.")
+	set.StringVar((*string)(&f.recordRetention), "record-retention", "400d", "How long a GateRecord is kept after its last event, or 0 for ever. That of a current revision stays.")
 	set.BoolVar(&f.releasePods, "release-pods", false, "Remove the scheduling gates gate.sh/NAME and clustergate.gate.sh/NAME from Pods, each when its gate is open.")
 	election := &f.election
 	set.BoolVar(&f.elect, "leader-elect", false, "Share the gates with other replicas, through Leases.")
@@ -98,7 +103,7 @@ func parseFlags(args []string) (*flags, error) {
 		return nil, fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
 	fillLeaseTimings(set)
-	return f, errors.Join(f.validate(), f.validateElection(), f.loadReadinessRules())
+	return f, errors.Join(f.validate(), f.validateRecords(), f.validateElection(), f.loadReadinessRules())
 }
 
 // fillLeaseTimings does what the chart's values promise: if only some timings are set, the others are 15s, 10s and 2s.
@@ -153,6 +158,20 @@ func (f *flags) validate() error {
 		return errors.New("--metrics-cert-dir needs --metrics-secure")
 	case f.logFormat != "json" && f.logFormat != "text":
 		return fmt.Errorf("--log-format is %q, and must be json or text", f.logFormat)
+	}
+	return nil
+}
+
+func (f *flags) validateRecords() (err error) {
+	limits := &f.records
+	limits.Retention, err = f.recordRetention.Parse()
+	switch {
+	case err != nil || limits.Retention != 0 && limits.Retention < time.Second:
+		return fmt.Errorf("--record-retention is %q, and must be 0, or a duration of at least 1s, such as 400d", f.recordRetention)
+	case limits.PerGate < 0 || limits.PerGate > 1000:
+		return fmt.Errorf("--records-per-gate is %d, and must be from 0 to 1000", limits.PerGate)
+	case limits.OfDeletedGates < 0:
+		return fmt.Errorf("--records-of-deleted-gates is %d, and must not be negative", limits.OfDeletedGates)
 	}
 	return nil
 }

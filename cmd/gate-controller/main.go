@@ -81,7 +81,10 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	}
 	defer cache.Close()
 	m.WatchCache(cache.Stats)
-	sources := newSources(f, cache, config, m, log)
+	sources, err := newSources(f, cache, config, m, log)
+	if err != nil {
+		return err
+	}
 	defer sources.close()
 	f.controller.Config, f.controller.Logger, f.controller.Metrics = config, log, m
 	f.controller.Cache, f.controller.Sources, f.controller.Classes = cache, sources.all, sources.classes
@@ -90,7 +93,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
 	f.controller.Actions = newActions(f, actions.Options{
 		Client: client, Dynamic: dynamicClient, Logger: log, Metrics: m, Namespaces: f.controller.Namespaces, Workers: f.controller.Workers,
-	})
+	}, sources)
 	c, err := controller.New(f.controller)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"gate.sh/controller/internal/evidence/cluster"
 	"gate.sh/controller/internal/evidence/policies"
 	"gate.sh/controller/internal/evidence/promql"
+	"gate.sh/controller/internal/evidence/records"
 	"gate.sh/controller/internal/evidence/unique"
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/pkg/informers"
@@ -25,6 +26,7 @@ import (
 type sources struct {
 	all        []evidence.Source
 	classes    *classes.Source
+	records    *records.Source
 	checkpoint *access.Checkpoint
 	budgets    []*budget.Budget
 	close      func()
@@ -33,7 +35,11 @@ type sources struct {
 // One namespace may take so much for the rendered requests of its chains under way, and for its distinct queries with their answers.
 const callBytes, queryBytes = 32 << 20, 32 << 20
 
-func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metrics.Metrics, log *slog.Logger) sources {
+func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metrics.Metrics, log *slog.Logger) (sources, error) {
+	recordClient, err := records.NewClient(config)
+	if err != nil {
+		return sources{}, err
+	}
 	checkpoint := access.New(f.tenancy, config, log)
 	objectBudget := budget.New("object_bytes", int(f.objectsBytes), "selected objects", "--object-bytes-per-namespace="+f.objectsBytes.String())
 	callBudget := budget.New("call_bytes", callBytes, "requests under way", budget.Bytes(callBytes))
@@ -46,10 +52,12 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 	queryBudget := budget.New("query_bytes", queryBytes, "queries and their answers", budget.Bytes(queryBytes))
 	queries := promql.New(promql.Options{Objects: objects, Send: asker.Do, Concurrency: f.queryConcurrency, Budget: queryBudget, Ended: metrics.Queries(m, promql.Outcomes)})
 	admission := policies.New(cache)
+	gateRecords := records.New(recordClient, admission, log)
 	gateClasses := classes.New(cache, f.controller.Compiler)
 	m.WatchClasses(gateClasses.Validity)
 	return sources{
 		classes: gateClasses,
+		records: gateRecords,
 		all: []evidence.Source{
 			objects,
 			censuses,
@@ -57,15 +65,17 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 			queries,
 			admission,
 			approvals.New(cache, admission),
+			gateRecords,
 		},
 		checkpoint: checkpoint,
 		budgets:    []*budget.Budget{checkpoint.Quota, objectBudget, callBudget, queryBudget},
 		close: func() {
+			gateRecords.Close()
 			queries.Close()
 			asker.Close()
 			caller.Close()
 			checkpoint.Close()
 			censuses.Close()
 		},
-	}
+	}, nil
 }

@@ -32,6 +32,7 @@ var (
 	sources       = resource("gate.sh", "v1alpha1", "PrometheusSource", false)
 	gateClasses   = resource("gate.sh", "v1alpha1", "GateClass", false)
 	gateApprovals = resource("gate.sh", "v1alpha1", "GateApproval", true)
+	gateRecords   = resource("gate.sh", "v1alpha1", "GateRecord", true)
 
 	admissionPolicies, admissionBindings = policies.Resources[0], policies.Resources[1]
 )

@@ -53,6 +53,14 @@ func Isolated(t *testing.T, extra ...Weight) *Sandbox {
 func Dedicated(t *testing.T, extra ...Weight) *Sandbox {
 	t.Helper()
 	admit(t, append(extra, controlPlane))
+	return newCluster(t)
+}
+
+// OtherCluster gives a Dedicated test a second control plane.
+func (s *Sandbox) OtherCluster() *Sandbox { return newCluster(s.T) }
+
+func newCluster(t *testing.T) *Sandbox {
+	t.Helper()
 	cluster, err := startCluster()
 	Must(t, err)
 	t.Cleanup(func() { Must(t, cluster.Stop()) })

@@ -40,7 +40,7 @@ func TestInstallWithKustomize(t *testing.T) {
 		i.RunKubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+role)
 		i.waitAccess(role, i.NS, map[string]bool{"list gates.gate.sh": true})
 		i.waitAccess(role, i.NS, map[string]bool{"create gates.gate.sh": edits, "patch gates.gate.sh/status": false})
-		i.waitAccess(role, i.NS, map[string]bool{"create gateapprovals.gate.sh": false, "delete gateapprovals.gate.sh": false, "override gates.gate.sh": false, "configure gates.gate.sh": false})
+		i.waitAccess(role, i.NS, map[string]bool{"list gaterecords.gate.sh": true, "create gaterecords.gate.sh": false, "delete gaterecords.gate.sh": false, "create gateapprovals.gate.sh": false, "delete gateapprovals.gate.sh": false, "override gates.gate.sh": false, "configure gates.gate.sh": false})
 		i.waitAccess(role, "", map[string]bool{"list clustergates.gate.sh": true, "create clustergates.gate.sh": false, "list gateclasses.gate.sh": true, "create gateclasses.gate.sh": false})
 	}
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -117,6 +118,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	a, b := f.join(), f.join()
 	f.waitBalanced(a, b)
 	prom := startPrometheus(t, a, b)
+	defer a.proxy.Fail(func(r testenv.Request) bool { return r.IsWrite() && strings.Contains(r.Path, "/gaterecords") }, http.StatusForbidden)()
 
 	p := f.probes()
 	for index := range f.layout.Shards {
@@ -321,6 +323,8 @@ var alertCases = []struct {
 	{"GatePodReleasesFailing", "one patch has failed", false, map[string]string{`gate_pod_releases_total{outcome="error"}`: "0x19 1x10", `gate_pod_releases_total{outcome="success"}`: "0+6x30"}},
 	{"GateNotEnforced", "a policy is missing", true, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "_x10 2x20"}},
 	{"GateNotEnforced", "the namespace has got its label", false, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "2x28 stale"}},
+	{"GateRecordsFailing", "a quota is full", true, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x10 2x20"}},
+	{"GateRecordsFailing", "the API server was away for a moment", false, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x24 2x3 stale"}},
 	{"GateSoakStopped", "a clock stands still", true, map[string]string{`gate_soaking_gates{namespace="shop",clock="stopped"}`: "1x30"}},
 	{"GateSoakStopped", "one runs, and one has only just stopped", false, map[string]string{
 		`gate_soaking_gates{namespace="shop",clock="running"}`: "1x30", `gate_soaking_gates{namespace="shop",clock="stopped"}`: "_x25 1x5",

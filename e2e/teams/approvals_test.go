@@ -81,13 +81,12 @@ func TestApprovals(t *testing.T) {
 			c.dev.Does("gate promote api v1")
 			c.current("api").WaitOpened()
 		},
-		"a gate that is made anew has no approvals": func(c *company) {
-			const spec = `revision: v1, when: [{approval: {}}]`
-			old := c.approvable(spec)
-			c.sre1.Does(create, approvalOf(old, "v1", "{username: sre-1}")) // with no owner, so that it outlives the gate
-			old.WaitOpened()
+		"a gate that is made anew has no approvals for a revision that had not passed": func(c *company) {
+			old := c.approvable(twoOfSRE)
+			c.sre1.Does(create, approvalOf(old, "v1", "{username: sre-1, groups: [sre]}")) // with no owner, so that it outlives the gate
+			says(old, Closed, "found 1")
 			old.Delete()
-			g := c.approvable(spec)
+			g := c.approvable(twoOfSRE)
 			says(g, Closed, "found none")
 			g.AssertStates(Closed)
 		},

@@ -5,6 +5,7 @@ package actions
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -23,6 +24,7 @@ type Transition struct {
 	// Gate is the version that has the status. Of a large gate that is past its budget, it is an outline.
 	Gate *object.Object
 	gate.Change
+	Rules gate.Rules
 	// Confirmed is nil unless a Waiter awaits the gate, and may act on this status.
 	Confirmed *gate.ConfirmedState
 	// Fence fails once this replica may no longer act on the gate. An action checks it before each write.
@@ -48,6 +50,14 @@ type Waiter interface {
 	SetState(types.NamespacedName, *gate.ConfirmedState)
 }
 
+// DeletionHandler is an action that keeps something of gates that have gone.
+type DeletionHandler interface {
+	Action
+	// HandleDeletion must not block. It gets the last version of each gate that any replica owned, but misses those
+	// that are deleted while the watch is down.
+	HandleDeletion(*object.Object)
+}
+
 // Controller is what an action may ask of it.
 type Controller interface {
 	// Owned returns the cached gate, or nil if there is none. It is false unless this replica may act on the gate.
@@ -58,6 +68,16 @@ type Controller interface {
 	RequestState(types.NamespacedName)
 	// Busy reports whether a gate is being evaluated or written.
 	Busy() bool
+}
+
+// An action waits for the controller to be idle: it looks each idlePoll, for MaxIdleWait at most.
+const idlePoll, MaxIdleWait = 10 * time.Millisecond, 100 * time.Millisecond
+
+// AwaitIdle lets the writes that a transition leads to go first, as along a chain of gates. It takes the transition's time.
+func AwaitIdle(c Controller, since time.Time) {
+	for time.Since(since) < idlePoll || time.Since(since) < MaxIdleWait && c.Busy() {
+		time.Sleep(idlePoll)
+	}
 }
 
 // Options are what every action is made from.

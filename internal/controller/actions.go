@@ -22,9 +22,9 @@ func (c *Controller) startActions() {
 	}
 }
 
-// publish is for a status that is stored. The log line is the lasting record of a history entry.
+// publish is for a status that is stored.
 func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.ConfirmedState) {
-	t := actions.Transition{Key: g.Key(), UID: g.UID(), Gate: g.Object(), Change: change, Confirmed: confirmed, Fence: r.shared.Fence}
+	t := actions.Transition{Key: g.Key(), UID: g.UID(), Gate: g.Object(), Change: change, Rules: g.RulesOf(change.After), Confirmed: confirmed, Fence: r.shared.Fence}
 	if e := t.Entry; e != nil {
 		r.Logger.Info("History", "namespace", t.Key.Namespace, "name", t.Key.Name, "uid", t.UID, "at", e.Time.UTC(),
 			"state", e.State, "reason", e.Reason, "message", e.Message, "revision", e.Revision, "by", e.By, "verified", e.Verified)
@@ -34,6 +34,14 @@ func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.Confi
 	}
 	for _, action := range r.Actions {
 		action.Handle(t)
+	}
+}
+
+func (c *Controller) publishDeletion(last *object.Object) {
+	for _, action := range c.Actions {
+		if handler, ok := action.(actions.DeletionHandler); ok {
+			handler.HandleDeletion(last)
+		}
 	}
 }
 

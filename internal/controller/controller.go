@@ -163,8 +163,13 @@ func (c *Controller) enqueue(key types.NamespacedName) (served bool) {
 }
 
 func (c *Controller) objectChanged(kind schema.GroupVersionKind, before, after *object.Object) {
-	if key := cmp.Or(after, before).Key(); kind == v1alpha1.KindFor(key.Namespace) {
-		c.enqueue(key)
+	key := cmp.Or(after, before).Key()
+	if kind != v1alpha1.KindFor(key.Namespace) {
+		return
+	}
+	c.enqueue(key)
+	if after == nil {
+		c.publishDeletion(before)
 	}
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"time"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/object"
@@ -69,4 +70,19 @@ func (g *Gate) resolveUnsure(stored *v1alpha1.GateStatus) *Change {
 
 func sameEntry(a, b v1alpha1.HistoryEntry) bool {
 	return a.Time.Equal(&b.Time) && a.State == b.State && a.Revision == b.Revision && a.Reason == b.Reason && a.Message == b.Message
+}
+
+// Rules is what a gate's status does not tell of the rules that decided it. It is zero if those are not known.
+type Rules struct {
+	// Hash is the program's RulesHash.
+	Hash string
+	Soak time.Duration
+}
+
+// RulesOf takes a status of the gate.
+func (g *Gate) RulesOf(s *v1alpha1.GateStatus) Rules {
+	if g.program == nil || s.ObservedGeneration != g.generation || s.SpecHash != g.program.Hash() {
+		return Rules{}
+	}
+	return Rules{g.program.RulesHash(g.key.Name), g.program.Pacing().Soak}
 }

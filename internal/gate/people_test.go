@@ -19,7 +19,8 @@ type people struct {
 	decisions []evaluator.Decision
 	unseen    *evaluator.Problem // the decisions' problem
 	// policy stands for both.
-	policy evaluator.Policy
+	policy  evaluator.Policy
+	records evaluator.Records
 }
 
 func (p *people) Bind(evidence.Needs) evidence.Binding                     { return p }
@@ -29,6 +30,10 @@ func (p *people) Release()                                                 {}
 
 func (p *people) Read(in *evaluator.Input, _ []evidence.Cause) {
 	in.Locks, in.Approvals = p.policy, evaluator.Approvals{Policy: p.policy, Problem: p.unseen}
+	in.Records = p.records
+	if !evaluator.HasNoPast(&in.Previous) {
+		in.Records.Searching, in.Records.Past = false, nil
+	}
 	in.Approvals.Decisions = func(revision string) []evaluator.Decision {
 		return slices.DeleteFunc(slices.Clone(p.decisions), func(d evaluator.Decision) bool { return string(d.Revision) != revision })
 	}

@@ -87,6 +87,11 @@ func (g *Gate) gatherEvidence(o *Outcome) (in evaluator.Input, ready bool) {
 	if g.waitsForPolicies(o, &in) {
 		return in, o.skip("the admission policies are loading")
 	}
+	if g.waitsForRecords(o, &in) {
+		return in, o.skip("its records are being searched for a past")
+	}
+	o.statusIn.Past = in.Records.Past
+	in.Records.Past.ApplyTo(&in.Previous)
 	return in, true
 }
 

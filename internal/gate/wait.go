@@ -54,6 +54,15 @@ func (g *Gate) waitsForPolicies(o *Outcome, in *evaluator.Input) bool {
 	return problem.Hold == evaluator.Loading && g.policiesWait.lasts(o, shortWait)
 }
 
+// waitsForRecords keeps a new gate from being evaluated before it has its past back, since a first verdict ends that chance.
+func (g *Gate) waitsForRecords(o *Outcome, in *evaluator.Input) bool {
+	if !in.Records.Searching {
+		g.recordsWait = boundedWait{}
+		return false
+	}
+	return g.recordsWait.lasts(o, g.opts.StaleAfter/4)
+}
+
 // waitsForBudgets lets the gates that were within their budgets claim first under a new owner. Otherwise one that was
 // not could open on room that is not free.
 func (g *Gate) waitsForBudgets(o *Outcome) bool {

@@ -48,3 +48,9 @@ func approveCommand(g *v1alpha1.Gate) string {
 	}
 	return command
 }
+
+// IsOwnRequest reports whether someone's approval counts for nothing, since they have requested the gate's revision.
+func IsOwnRequest(g *v1alpha1.Gate, me v1alpha1.Approver) bool {
+	allowsSelf := func(a v1alpha1.ApprovalStatus) bool { return a.AllowSelf && EligibleFor(a).Has(me) }
+	return IsPerson(me)(g.Spec.Requester()) && !slices.ContainsFunc(g.Status.Approvals, allowsSelf)
+}

@@ -23,7 +23,9 @@ type Explanation struct {
 	Message string         `json:"message,omitempty"`
 	Contact
 	// Revision is the one that the state was decided for.
-	Revision           string                    `json:"revision,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	// RequestedBy is who has set that revision, if the spec says so.
+	RequestedBy        string                    `json:"requestedBy,omitempty"`
 	PassedRevisions    []v1alpha1.PassedRevision `json:"passedRevisions,omitempty"`
 	Generation         int64                     `json:"generation,omitempty"`
 	ObservedGeneration int64                     `json:"observedGeneration,omitempty"`
@@ -232,6 +234,9 @@ func summarize(g *Gate, now time.Time) Explanation {
 	opened := g.Status.OpenedCondition()
 	x.Reason, x.Message = opened.Reason, opened.Message
 	// Where the controller has decided in time, its clock counts and ours does not.
+	if string(g.Spec.Revision) == x.Revision {
+		x.RequestedBy = g.Spec.Requester()
+	}
 	switch o := g.Spec.Override; {
 	case o == nil || x.Overdue != nil:
 	case x.Reason == v1alpha1.ReasonOverridden && g.evaluated():

@@ -134,6 +134,9 @@ func (o *decideOptions) print(cmd *cobra.Command, key types.NamespacedName, gate
 	if o.decision == v1alpha1.Approved && slices.ContainsFunc(gate.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.ContainsFunc(a.ApprovedBy, inspect.IsPerson(me)) }) {
 		note(cmd.ErrOrStderr(), "you had approved this already, and count once")
 	}
+	if o.decision == v1alpha1.Approved && inspect.IsOwnRequest(gate, me) {
+		note(cmd.ErrOrStderr(), "you requested this revision, so your approval does not count: it takes someone else's")
+	}
 	if len(gate.Status.Approvals) == 0 {
 		note(cmd.ErrOrStderr(), "this counts only once the controller has found an approval condition in the gate's rules")
 	}

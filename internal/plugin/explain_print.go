@@ -105,6 +105,9 @@ func gateOutline(x inspect.Explanation, colours palette) outline {
 	if !x.NextWindowChange.IsZero() && x.Overdue == nil {
 		o.add("Next window change: %s", x.NextWindowChange.UTC().Format(time.RFC3339))
 	}
+	if x.RequestedBy != "" {
+		o.add("Requested by: %s", x.RequestedBy)
+	}
 	if len(x.PassedRevisions) > 0 {
 		o.add("Passed: %s", describePassed(x.PassedRevisions))
 	}

@@ -144,7 +144,7 @@ func printGates(w io.Writer, format string, gates []*unstructured.Unstructured, 
 		return printStructured(w, format, asList(gates))
 	}
 	for _, g := range gates {
-		text := inspect.Title(types.NamespacedName{Namespace: g.GetNamespace(), Name: g.GetName()}) + " " + outcome
+		text := inspect.Title(keyOf(g)) + " " + outcome
 		if format == "name" {
 			text = strings.ToLower(g.GetKind()) + "." + v1alpha1.Group + "/" + g.GetName()
 		}

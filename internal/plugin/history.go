@@ -1,68 +1,100 @@
 package plugin
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
+type historyOptions struct {
+	config   *genericclioptions.ConfigFlags
+	revision revisionFlag
+	output   string
+}
+
 func newHistory(config *genericclioptions.ConfigFlags) *cobra.Command {
-	var output string
+	o := &historyOptions{config: config}
 	cmd := &cobra.Command{
-		Use:               "history NAME",
-		Short:             "Show a gate's last 10 changes, and who was behind them",
-		Example:           "  kubectl gate history api -n shop",
+		Use:   "history NAME [--revision REVISION]",
+		Short: "Show a gate's last 10 changes, or all that has happened to one revision",
+		Example: `  kubectl gate history api -n shop
+  kubectl gate history api -n shop --revision v2.1.0`,
 		Args:              oneGate,
 		ValidArgsFunction: completeGates(config),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkStructuredFormat(output); err != nil {
-				return err
-			}
-			c, key, err := connectFor(config, args[0])
-			if err != nil {
-				return err
-			}
-			gate, err := c.get(cmd.Context(), key)
-			if err != nil {
-				return err
-			}
-			history := append([]v1alpha1.HistoryEntry{}, gate.Status.History...)
-			switch {
-			case output != "":
-				return printStructured(cmd.OutOrStdout(), output, history)
-			case len(history) == 0:
-				note(cmd.ErrOrStderr(), "%s has no history yet", inspect.Title(key))
-				return nil
-			}
-			return printHistory(cmd.OutOrStdout(), history)
-		},
+		RunE:              o.run,
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "Output format: json or yaml")
+	cmd.Flags().Var(&o.revision, "revision", "Show this revision's record, which outlives the gate")
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "Output format: json or yaml")
 	return cmd
 }
 
-func printHistory(w io.Writer, history []v1alpha1.HistoryEntry) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TIME\tSTATE\tREVISION\tREASON\tBY\tMESSAGE")
-	for _, e := range history {
-		by := strings.Join(e.By, ",")
-		if by != "" && !e.Verified {
-			by = "(unverified) " + by // in front, where no name can hide it
-		}
-		cells := []string{e.Time.UTC().Format(time.RFC3339), string(e.State), e.Revision, e.Reason, by, e.Message}
-		for i := range cells {
-			cells[i] = cmp.Or(safeLine(cells[i]), "-")
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+func (o *historyOptions) run(cmd *cobra.Command, args []string) error {
+	if err := checkStructuredFormat(o.output); err != nil {
+		return err
 	}
-	return table.Flush()
+	c, key, err := connectFor(o.config, args[0])
+	if err != nil {
+		return err
+	}
+	if o.revision != "" {
+		return o.showRevision(cmd, c, key)
+	}
+	gate, err := c.get(cmd.Context(), key)
+	if err != nil {
+		return err
+	}
+	history := append([]v1alpha1.HistoryEntry{}, gate.Status.History...)
+	switch {
+	case o.output != "":
+		return printStructured(cmd.OutOrStdout(), o.output, history)
+	case len(history) == 0:
+		note(cmd.ErrOrStderr(), "%s has no history yet", inspect.Title(key))
+		return nil
+	}
+	return printHistory(cmd.OutOrStdout(), history)
+}
+
+// showRevision finds several records if gates of that name have had different rules.
+func (o *historyOptions) showRevision(cmd *cobra.Command, c *cluster, key types.NamespacedName) error {
+	if key.Namespace == "" {
+		return errNoClusterRecords
+	}
+	found, err := c.records(cmd.Context(), inspect.RecordQuery{Namespace: key.Namespace, Gate: key.Name, Revision: string(o.revision)})
+	switch {
+	case err != nil:
+		return err
+	case len(found) == 0:
+		return fmt.Errorf("%s has no record of revision %s; kubectl gate records %s -n %s lists those that it has", inspect.Title(key), o.revision, key.Name, key.Namespace)
+	case o.output != "":
+		return printStructured(cmd.OutOrStdout(), o.output, asList(found))
+	}
+	for i := range found {
+		if i > 0 {
+			fmt.Fprint(cmd.OutOrStdout(), "\nAn earlier gate of this name had the revision too.\n\n")
+		}
+		if err := printStory(cmd.OutOrStdout(), &found[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printHistory(w io.Writer, history []v1alpha1.HistoryEntry) error {
+	rows := [][]string{{"TIME", "STATE", "REVISION", "REASON", "BY", "MESSAGE"}}
+	for _, e := range history {
+		by := markUnverified(strings.Join(e.By, ","), e.Verified)
+		if request := e.Request; by == "" && request != nil && request.By != "" {
+			by = markUnverified(request.By+" (requester)", request.Verified)
+		}
+		rows = append(rows, []string{e.Time.UTC().Format(time.RFC3339), string(e.State), e.Revision, e.Reason, by, e.Message})
+	}
+	return printTable(w, rows)
 }

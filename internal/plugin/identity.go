@@ -30,7 +30,7 @@ func (c *cluster) whoAmI(ctx context.Context) (me v1alpha1.Approver, _ error) {
 	return me, nil
 }
 
-// author is the caller, for an override or an exception. It is nil if the API server will not say who that is.
+// author is the caller, for an override, an exception or a request. It is nil if the API server will not say who that is.
 func (c *cluster) author(cmd *cobra.Command, of string) (*v1alpha1.User, error) {
 	me, err := c.whoAmI(cmd.Context())
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -25,6 +28,8 @@ type overrideOptions struct {
 	lasts                      time.Duration
 	revision                   revisionFlag
 	allRevisions, keepPrevious bool
+	selection
+	yes, currentRevision bool
 }
 
 // overridePatch has no omitempty: a null is what clears a field of an earlier override.
@@ -62,19 +67,23 @@ func currentOverrides(gate *unstructured.Unstructured, now time.Time) (all []*ke
 func newOverride(config *genericclioptions.ConfigFlags, verb string, state v1alpha1.State) *cobra.Command {
 	o := &overrideOptions{config: config, state: state}
 	cmd := &cobra.Command{
-		Use:               verb + " NAME",
+		Use:               verb + " (NAME | -l SELECTOR | -A)",
 		Short:             "End a gate's override, so that its rules decide again",
-		Args:              oneGate,
-		ValidArgsFunction: completeGates(config),
+		ValidArgsFunction: completeFirstGate(config),
 		RunE:              o.run,
 	}
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "Print the gate, as name, json or yaml")
+	addSelectionFlags(cmd, &o.selection)
+	cmd.Flags().BoolVar(&o.yes, "yes", false, "Change all the gates that are selected, if that is more than one")
 	keeps := "End only an opening, and keep a standing Closed override"
 	if state != "" {
 		keeps = "Keep a standing Closed override, to apply whenever this one does not"
 		cmd.Use += " --reason TEXT [--for DURATION]"
 		cmd.Short = "Keep a gate " + string(state) + ", whatever its rules say"
 		cmd.Example = "  kubectl gate " + verb + ` clustergate/freeze --reason "incident 42" --for 2h`
+		if state == v1alpha1.Closed {
+			cmd.Example += "\n" + `  kubectl gate close -A -l tier=production --reason "incident 42" --yes`
+		}
 		cmd.Flags().StringVar(&o.reason, "reason", "", "Why, for the gate's message")
 		cmd.Flags().Var((*durationFlag)(&o.lasts), "for", "How long the override lasts (default until resume)")
 	}
@@ -82,65 +91,112 @@ func newOverride(config *genericclioptions.ConfigFlags, verb string, state v1alp
 	if state == v1alpha1.Opened {
 		cmd.Flags().Var(&o.revision, "revision", "Open only for this revision, which need not be the current one yet")
 		cmd.Flags().BoolVar(&o.allRevisions, "all-revisions", false, "Open a gate that has a revision for whichever it is given")
-		cmd.MarkFlagsMutuallyExclusive("revision", "all-revisions")
+		cmd.Flags().BoolVar(&o.currentRevision, "current-revision", false, "Open each gate only for the revision that it has now")
+		cmd.MarkFlagsMutuallyExclusive("revision", "all-revisions", "current-revision")
 	}
 	return cmd
 }
 
 func (o *overrideOptions) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(checkGateFormat(o.output), o.checkFlags(cmd.Flags().Changed("for"))); err != nil {
+	selects, err := o.selects(cmd, args)
+	if err := cmp.Or(err, checkGateFormat(o.output), o.checkFlags(cmd.Flags().Changed("for"))); err != nil {
 		return err
 	}
-	c, key, err := connectFor(o.config, args[0])
+	c, err := connect(o.config)
 	if err != nil {
 		return err
 	}
-	var by *v1alpha1.User
-	if o.state != "" || o.keepPrevious {
-		by, err = c.author(cmd, "override")
-		if err != nil {
-			return err
-		}
+	if selects {
+		return o.changeSelected(cmd, c)
 	}
-	var before []*keptOverride
-	var next *overridePatch
-	var gate *unstructured.Unstructured
-	var fromGit bool
+	key, err := parseGate(args[0], c.namespace)
+	if err != nil {
+		return err
+	}
+	by, err := o.author(cmd, c)
+	if err != nil {
+		return err
+	}
+	change, err := o.change(cmd.Context(), c, key, by)
+	if err != nil {
+		return err
+	}
+	return o.print(cmd, []overrideChange{change})
+}
+
+// overrideChange is what has been done to one gate.
+type overrideChange struct {
+	gate    *unstructured.Unstructured
+	before  []*keptOverride
+	next    *overridePatch
+	fromGit bool
+}
+
+func (o *overrideOptions) change(ctx context.Context, c *cluster, key types.NamespacedName, by *v1alpha1.User) (change overrideChange, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		// It looks through a dry run, so that the right to patch is still all that it takes.
-		found, err := patchSpec(cmd.Context(), c, key, map[string]any{}, patchOptions{dryRun: true})
+		found, err := patchSpec(ctx, c, key, map[string]any{}, patchOptions{dryRun: true})
 		if err != nil {
 			return err
 		}
-		spec := inspect.Decode(found).Spec
-		if o.state == v1alpha1.Opened && !o.allRevisions && o.revision == "" && spec.Revision != "" {
-			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", inspect.Title(key), spec.Revision)
+		if o.needsRevision(found) {
+			return fmt.Errorf("%s has a revision: give --revision %s to open it for that one alone, or --all-revisions", inspect.Title(key), inspect.Decode(found).Spec.Revision)
 		}
-		fromGit = fluxOwns(found, "override")
-		before = currentOverrides(found, time.Now())
-		next = o.next(before, by, time.Now())
+		change.fromGit, change.before = fluxOwns(found, "override"), currentOverrides(found, time.Now())
+		change.next = o.next(change.before, by, time.Now())
+		if revision := string(inspect.Decode(found).Spec.Revision); o.currentRevision && revision != "" {
+			change.next.Revision = &revision
+		}
 		var options patchOptions
 		if o.keepPrevious {
 			options.resourceVersion = found.GetResourceVersion() // or a freeze that has come since would be lost
 		}
-		gate, err = patchSpec(cmd.Context(), c, key, map[string]any{"override": next}, options)
+		change.gate, err = patchSpec(ctx, c, key, map[string]any{"override": change.next}, options)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if now := string(inspect.Decode(gate).Spec.Revision); o.revision != "" && now != string(o.revision) {
-		note(cmd.ErrOrStderr(), "the override waits until the gate's revision is %s; it is %s", o.revision, cmp.Or(now, "not set"))
-	}
-	for _, replaced := range before {
-		if next == nil || replaced != next.Then {
-			note(cmd.ErrOrStderr(), "this replaces an override: %s", describeOverride(replaced.Override))
+	return change, err
+}
+
+func (o *overrideOptions) needsRevision(gate *unstructured.Unstructured) bool {
+	return o.state == v1alpha1.Opened && !o.allRevisions && !o.currentRevision && o.revision == "" && inspect.Decode(gate).Spec.Revision != ""
+}
+
+func (o *overrideOptions) print(cmd *cobra.Command, changes []overrideChange) error {
+	gates := []*unstructured.Unstructured{}
+	for _, change := range changes {
+		gates = append(gates, change.gate)
+		for _, text := range o.notes(change) {
+			if o.all || o.labels != "" {
+				text = inspect.Title(keyOf(change.gate)) + ": " + text
+			}
+			note(cmd.ErrOrStderr(), "%s", text)
+		}
+		if o.output != "" {
+			continue
+		}
+		if err := printGates(cmd.OutOrStdout(), "", []*unstructured.Unstructured{change.gate}, o.outcome(change.next)); err != nil {
+			return err
 		}
 	}
-	if fromGit {
-		note(cmd.ErrOrStderr(), "Flux applies this gate's override from Git, and will put it back: change it there too")
+	if o.output == "" {
+		return nil
 	}
-	return printGates(cmd.OutOrStdout(), o.output, []*unstructured.Unstructured{gate}, o.outcome(next))
+	return printGates(cmd.OutOrStdout(), o.output, gates, "")
+}
+
+func (o *overrideOptions) notes(change overrideChange) (notes []string) {
+	if now := string(inspect.Decode(change.gate).Spec.Revision); o.revision != "" && now != string(o.revision) {
+		notes = append(notes, fmt.Sprintf("the override waits until the gate's revision is %s; it is %s", o.revision, cmp.Or(now, "not set")))
+	}
+	for _, replaced := range change.before {
+		if change.next == nil || replaced != change.next.Then {
+			notes = append(notes, "this replaces an override: "+describeOverride(replaced.Override))
+		}
+	}
+	if change.fromGit {
+		notes = append(notes, "Flux applies this gate's override from Git, and will put it back: change it there too")
+	}
+	return notes
 }
 
 // fluxOwns takes a field of the spec.
@@ -201,7 +257,7 @@ func (o *overrideOptions) outcome(next *overridePatch) string {
 	}
 	var parts []string
 	if o.state != "" {
-		parts = append(parts, describeOverride(v1alpha1.Override{State: next.State, Revision: v1alpha1.Revision(o.revision), Until: next.Until}))
+		parts = append(parts, describeOverride(v1alpha1.Override{State: next.State, Revision: v1alpha1.Revision(ptr.Deref(next.Revision, "")), Until: next.Until}))
 	}
 	if next.Then != nil {
 		parts = append(parts, describeOverride(next.Then.Override))

@@ -5,8 +5,13 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"gate.sh/controller/internal/inspect"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 type promoteOptions struct {
@@ -49,7 +54,7 @@ func (o *promoteOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	gate, err := patchSpec(cmd.Context(), c, key, map[string]any{"revision": o.revision}, patchOptions{})
+	gate, err := promote(cmd, c, key, v1alpha1.Revision(o.revision))
 	switch {
 	case err != nil:
 		return err
@@ -58,4 +63,29 @@ func (o *promoteOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	o.promoted = key
 	return o.await(cmd, c, args[:1])
+}
+
+// promote names the caller, unless the gate has the revision already: whoever asked first stays the requester.
+func promote(cmd *cobra.Command, c *cluster, key types.NamespacedName, revision v1alpha1.Revision) (*unstructured.Unstructured, error) {
+	// It looks through a dry run, so that the right to patch is all that it takes.
+	found, err := patchSpec(cmd.Context(), c, key, map[string]any{}, patchOptions{dryRun: true})
+	if err != nil || inspect.Decode(found).Spec.Revision == revision {
+		return found, err
+	}
+	by, err := c.author(cmd, "request")
+	if err != nil {
+		return nil, err
+	}
+	var requester *v1alpha1.Requester
+	if by != nil {
+		requester = &v1alpha1.Requester{User: *by, Revision: revision}
+	}
+	gate, err := patchSpec(cmd.Context(), c, key, map[string]any{"revision": revision, "requestedBy": requester}, patchOptions{})
+	if apierrors.IsForbidden(err) { // as when another pipeline has just set the same revision
+		again, lookErr := patchSpec(cmd.Context(), c, key, map[string]any{}, patchOptions{dryRun: true})
+		if lookErr == nil && inspect.Decode(again).Spec.Revision == revision {
+			return again, nil
+		}
+	}
+	return gate, err
 }

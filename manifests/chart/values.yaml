@@ -33,6 +33,9 @@ controller:
   externalConcurrencyPerNamespace: 32
   promqlConcurrency: 16
   approvalRetention: 90d
+  recordsPerGate: 50
+  recordsOfDeletedGates: 5000
+  recordRetention: 400d
   # Also gives the controller the right to patch Pods, which a policy limits to its own scheduling gates.
   releasePods: false
   leaderElect: true
@@ -66,6 +69,11 @@ policies:
     - system:serviceaccount:kube-system:argocd-manager
     - system:serviceaccount:flux-system:kustomize-controller
     - system:serviceaccount:flux-system:helm-controller
+  # Accounts that restore backups. They may create any gate, approval, record and workload. Each also needs the RBAC verb
+  # restore on gates in all namespaces, which cluster-admin has.
+  restorers:
+    - system:serviceaccount:velero:velero
+    - system:serviceaccount:velero:velero-server
   # Accounts that make Jobs, ReplicaSets and Pods out of templates that guards have admitted. Guards let them.
   workloadControllers:
     - system:kube-controller-manager
@@ -92,7 +100,7 @@ rbac:
   read: []
   # Lets the controller get Secrets by name, which tokenFrom needs.
   tokenSecrets: true
-  # Adds Gates to the view, edit and admin roles, and the right to read approvals, classes and ClusterGates.
+  # Adds Gates to the view, edit and admin roles, and the right to read approvals, records, classes and ClusterGates.
   aggregateToDefaultRoles: true
 
 flowSchema:

@@ -137,6 +137,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -640,6 +644,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -1158,6 +1166,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -1671,6 +1683,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -2131,6 +2147,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -2593,6 +2613,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -3045,6 +3069,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -3503,6 +3531,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -3963,6 +3995,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -4429,6 +4465,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -4996,6 +5036,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -5547,6 +5592,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -6039,6 +6089,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -6516,6 +6571,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.

@@ -81,6 +81,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -513,8 +517,8 @@ spec:
                 x-kubernetes-list-type: atomic
               className:
                 description: ClassName names the GateClass that has the gate's rules.
-                  It may then have only revision, params, override, guards and exceptions
-                  besides.
+                  It may then have only revision, requestedBy, params, override, guards
+                  and exceptions besides.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -638,6 +642,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -1151,6 +1159,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -1658,6 +1670,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -2113,6 +2129,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -2642,6 +2662,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -3088,6 +3112,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -3541,6 +3569,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -3996,6 +4028,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -4524,6 +4560,26 @@ spec:
                   or the values of a class's parameters.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              requestedBy:
+                description: RequestedBy says who has set the revision. kubectl gate
+                  promote writes it.
+                properties:
+                  revision:
+                    description: Revision is what they have set. The name counts only
+                      while this is the gate's revision.
+                    maxLength: 255
+                    pattern: ^[A-Za-z0-9][-A-Za-z0-9_.:@+/]*$
+                    type: string
+                  username:
+                    description: Username is as "kubectl auth whoami" prints it.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                required:
+                - revision
+                - username
+                type: object
+                x-kubernetes-map-type: atomic
               revision:
                 description: 'Revision is what the gate is asked about: a tag, a digest
                   or a commit.'
@@ -4547,6 +4603,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -5106,6 +5166,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -5645,6 +5710,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -6124,6 +6194,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -6590,6 +6665,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -7041,6 +7120,9 @@ spec:
                 items:
                   description: ApprovalStatus is the standing of one approval condition.
                   properties:
+                    allowSelf:
+                      description: AllowSelf is as in the condition.
+                      type: boolean
                     approvedBy:
                       description: ApprovedBy names the first 10 people whose approvals
                         count.
@@ -7230,7 +7312,8 @@ spec:
               history:
                 description: |-
                   History has the last 10 changes of state, revision, override or rejection, newest first. Each has a time, a
-                  state, a reason, a message and a revision; by, who was behind it; and verified, whether a policy checked that.
+                  state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
+                  request, who set the revision.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -7265,6 +7348,10 @@ spec:
                   It is there only while nothing else does.
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              originalUID:
+                description: OriginalUID is set on a gate that has been restored from
+                  the records of an earlier one. It is the UID of the first.
                 type: string
               outputs:
                 additionalProperties:

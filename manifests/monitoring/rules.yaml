@@ -110,6 +110,13 @@ spec:
           annotations:
             summary: 'The guards or locks of {{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} stop nobody.'
             runbook: docs/operating/runbook.md#gatenotenforced
+        - alert: GateRecordsFailing
+          expr: sum by (namespace) (gate_unrecorded_gates{job="gate-controller"}) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: 'The records of {{ $value }} gates in {{ $labels.namespace }} cannot be written.'
+            runbook: docs/operating/runbook.md#gaterecordsfailing
         - alert: GateSoakStopped
           expr: sum by (namespace) (gate_soaking_gates{job="gate-controller", clock="stopped"}) > 0
           for: 20m

@@ -452,7 +452,8 @@ spec:
         'is open' + variables.forRevision + ', but would not admit this workload again: ' + string((variables.copyFaults + variables.imageFaults)[0]) +
         '. To delete it anyway, annotate it with gate.sh/delete-for-good=true'
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || (request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
       reason: Forbidden
       message: a Gate guards this workload, and does not allow the change
       # The API server drops a message that is too long, or has a line break.
@@ -809,7 +810,8 @@ spec:
         'is open' + variables.forRevision + ', but would not admit this workload again: ' + string((variables.copyFaults + variables.imageFaults)[0]) +
         '. To delete it anyway, annotate it with gate.sh/delete-for-good=true'
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || (request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
       reason: Forbidden
       message: a Gate guards this workload, and does not allow the change
       # The API server drops a message that is too long, or has a line break.
@@ -1156,7 +1158,8 @@ spec:
         'is open' + variables.forRevision + ', but would not admit this workload again: ' + string((variables.copyFaults + variables.imageFaults)[0]) +
         '. To delete it anyway, annotate it with gate.sh/delete-for-good=true'
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || (request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
       reason: Forbidden
       message: a ClusterGate guards this workload, and does not allow the change
       # The API server drops a message that is too long, or has a line break.
@@ -1213,6 +1216,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [gateapprovals]
+  matchConditions:
+    - name: is-not-a-restore
+      expression: >-
+        !(request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
   variables:
     - name: deployers
       expression: "[\"system:serviceaccount:argocd:argocd-application-controller\",\"system:serviceaccount:argocd:argocd-server\",\"system:serviceaccount:kube-system:argocd-manager\",\"system:serviceaccount:flux-system:kustomize-controller\",\"system:serviceaccount:flux-system:helm-controller\"]"
@@ -1230,6 +1237,41 @@ spec:
     - expression: request.operation == 'CREATE' || !(request.userInfo.username in variables.deployers)
       reason: Forbidden
       message: an account in policies.deployers may not change or delete a GateApproval, whatever RBAC says
+---
+# A restored gate believes its GateRecords, so writing one takes the same trust as writing a gate's status.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-records
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: records
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [gaterecords]
+  matchConditions:
+    - name: is-not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:gate-system:gate-controller'
+    - name: is-not-a-restore
+      expression: >-
+        !(request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
+  validations:
+    - expression: >-
+        !(request.userInfo.username in ["system:serviceaccount:argocd:argocd-application-controller","system:serviceaccount:argocd:argocd-server","system:serviceaccount:kube-system:argocd-manager","system:serviceaccount:flux-system:kustomize-controller","system:serviceaccount:flux-system:helm-controller"])
+      reason: Forbidden
+      message: an account in policies.deployers may not write or delete a GateRecord, whatever RBAC says
+    - expression: >-
+        request.operation == 'DELETE' || request.operation == 'UPDATE' && dyn(object).spec == dyn(oldObject).spec &&
+        dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels ||
+        authorizer.group('gate.sh').resource('gates').subresource('status').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      message: only the gate controller writes a GateRecord, or whoever else may patch gates/status
 ---
 # Enforces the label gate.sh/locked. It never sees a status write.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1252,6 +1294,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [gates, clustergates]
+  matchConditions:
+    - name: is-not-a-restore
+      expression: >-
+        !(request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
   variables:
     - name: deployers
       expression: "[\"system:serviceaccount:argocd:argocd-application-controller\",\"system:serviceaccount:argocd:argocd-server\",\"system:serviceaccount:kube-system:argocd-manager\",\"system:serviceaccount:flux-system:kustomize-controller\",\"system:serviceaccount:flux-system:helm-controller\"]"
@@ -1267,7 +1313,7 @@ spec:
     - name: specChanges
       expression: >-
         [variables.gate.spec, variables.before.spec].map(spec, spec.filter(key,
-        !(key in ['revision', 'override', 'exceptions']) && variables.gate.spec[?key] != variables.before.spec[?key]))
+        !(key in ['revision', 'requestedBy', 'override', 'exceptions']) && variables.gate.spec[?key] != variables.before.spec[?key]))
     - name: labelChanges
       expression: >-
         [variables.gate.metadata, variables.before.metadata].map(metadata, metadata.?labels.orValue({}).filter(key,
@@ -1327,6 +1373,12 @@ spec:
       expression: >-
         variables.gate.spec.override.?then == variables.before.spec.?override.?then ||
         ['state', 'reason', 'until', 'by'].all(key, variables.gate.spec.override.then[?key] == variables.before.spec.?override[?key])
+    - name: setsRevision
+      expression: has(variables.gate.spec.revision) && variables.gate.spec.?revision != variables.before.spec.?revision
+    - name: namesTheRequester
+      expression: >-
+        variables.setsRevision && has(variables.gate.spec.requestedBy) &&
+        variables.gate.spec.requestedBy.username == request.userInfo.username && variables.gate.spec.requestedBy.revision == variables.gate.spec.revision
   validations:
     - expression: "!variables.isDeployer || variables.configures == '' && variables.intervenes == ''"
       reason: Forbidden
@@ -1363,6 +1415,21 @@ spec:
       reason: Forbidden
       message: the gate is locked, and by.username of each new exception must be your own
       messageExpression: "'the gate is locked: by.username of each new exception must be your own, ' + request.userInfo.username + '; kubectl gate fills it in'"
+    - expression: >-
+        variables.gate.spec.?requestedBy == variables.before.spec.?requestedBy || variables.namesTheRequester ||
+        !has(variables.gate.spec.requestedBy) && variables.gate.spec.?revision != variables.before.spec.?revision
+      reason: Forbidden
+      message: "the gate is locked: spec.requestedBy changes only together with the revision, and must name you and that revision"
+      messageExpression: >-
+        'the gate is locked: spec.requestedBy changes only together with the revision, and must name you, ' + request.userInfo.username +
+        ', and that revision; kubectl gate promote fills it in'
+    # Whoever sets a locked gate up could as well leave its approvals out.
+    - expression: >-
+        !variables.setsRevision || variables.namesTheRequester || variables.isDeployer || !has(variables.gate.metadata.namespace) ||
+        variables.locks && variables.rights.check('configure').allowed() ||
+        !authorizer.group('gate.sh').resource('gateapprovals').namespace(variables.gate.metadata.namespace).check('create').allowed()
+      reason: Forbidden
+      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: set the revision with kubectl gate promote"
 ---
 # Limits the right to patch Pods, which the controller has with --release-pods, to removing its own scheduling gates.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1525,7 +1592,8 @@ spec:
       expression: >-
         request.kind.kind == 'Scale' || variables.isTidyingUp || variables.isDeletedForGood || size(variables.unlistedImages) == 0
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || (request.operation == 'CREATE' && request.userInfo.username in ["system:serviceaccount:velero:velero","system:serviceaccount:velero:velero-server"] && authorizer.group('gate.sh').resource('gates').check('restore').allowed())
       reason: Forbidden
       message: the namespace is strict, and no locked gate of this namespace guards the image
       messageExpression: >-
@@ -1685,6 +1753,18 @@ metadata:
     gate.sh/policy: approvals
 spec:
   policyName: gate-controller-approvals
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-records
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: records
+spec:
+  policyName: gate-controller-records
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -67,11 +67,12 @@ func (c Compiler) Compile(specJSON []byte) *Program {
 		return own.invalid(err)
 	}
 	written := condition.ReadWritten(specJSON, specPath)
-	guardsErr := checkGuards(spec.Guards)
-	spec.Override, spec.Guards, spec.Exceptions = nil, nil, nil // none is a rule
+	guards, guardsErr := spec.Guards, checkGuards(spec.Guards)
+	spec.Override, spec.Guards, spec.Exceptions, spec.RequestedBy = nil, nil, nil, nil // none is a rule
 	fillEmptyValidators(&spec, written, specPath)
 	id := identify(&spec, gjson.ParseBytes(specJSON))
 	own.setHash(id.hashWith())
+	own.rulesHash = hashRules(spec, guards, gjson.ParseBytes(specJSON))
 	switch {
 	case len(unknown) > 0:
 		return own.invalid(unknownField("spec", unknown[0]))

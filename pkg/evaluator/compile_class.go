@@ -121,7 +121,7 @@ func (p *Program) WithClass(class *Class, problem *Problem) *Program {
 		return p.withoutClass(problem.blockerReason(), errors.New("spec.className: "+problem.Message))
 	}
 	own := p.header
-	own.class = &class.applied
+	own.class, own.rulesHash = &class.applied, p.rulesHash+"-"+class.hash.present
 	own.setHash(hashes{p.hash + "-" + class.hash.present, p.hash + "-" + class.hash.former})
 	if err := class.Err(); err != nil {
 		return own.withoutClass(v1alpha1.BlockerInvalidSpec, fmt.Errorf("GateClass %s is invalid: %w", own.className, err))

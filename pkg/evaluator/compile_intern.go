@@ -64,7 +64,7 @@ func (c *compilation) internRules() *rules {
 		}
 	}
 	spec := gjson.ParseBytes(c.rulesJSON)
-	addBut(spec, "targets", "revision", "params", "override", "guards", "exceptions")
+	addBut(spec, "targets", "revision", "requestedBy", "params", "override", "guards", "exceptions")
 	for i, target := range spec.Get("targets").Array() {
 		text = fmt.Appendf(text, "\n%x", c.targets[i].sum)
 		addBut(target, "selector", "validators", "failWhen")

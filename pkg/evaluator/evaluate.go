@@ -73,9 +73,9 @@ func (p *Program) begin(in Input) *evaluation {
 	before := &in.Previous
 	e := &evaluation{Program: p, in: in, required: finding{result: truth.True}}
 	e.verdict = Verdict{
-		Pacing: p.pacing, ClassName: p.className, Continuity: e.continuity(), Revisions: Revisions{WithdrawnEarlier: withdrawnEarlier(before)},
+		Pacing: p.pacing, ClassName: p.className, Continuity: e.continuity(), Revisions: Revisions{Request: e.request(), WithdrawnEarlier: withdrawnEarlier(before)},
 		Status: v1alpha1.GateStatus{
-			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(),
+			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(), OriginalUID: before.OriginalUID,
 			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets, ClassAllowsRollback: p.class != nil && p.rollback > 0 && p.guardsImages,
 		},
 	}

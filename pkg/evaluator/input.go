@@ -36,6 +36,8 @@ type Input struct {
 	Answer func(Query) Answer
 	// Approvals are the gate's, for a program that HasApprovals.
 	Approvals Approvals
+	// Records are for a Gate with a revision.
+	Records Records
 	// Locks is the policy that enforces them, for a program that IsLocked.
 	Locks Policy
 	// Guards is for a program that HasGuards.

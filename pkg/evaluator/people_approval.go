@@ -38,6 +38,8 @@ type Approvals struct {
 type Decision struct {
 	v1alpha1.GateApprovalSpec
 	Created time.Time
+	// Recorded is nil unless the decision comes from a GateRecord. It is then when that was created.
+	Recorded *time.Time
 }
 
 // approval is a compiled approval condition.
@@ -46,7 +48,8 @@ type approval struct {
 	people.Eligible
 	count int
 	// lasts is zero for ever.
-	lasts time.Duration
+	lasts     time.Duration
+	allowSelf bool
 }
 
 // HasApprovals reports whether an evaluation needs Input.Approvals.
@@ -54,7 +57,7 @@ func (p *Program) HasApprovals() bool { return len(p.approvals) > 0 }
 
 func (c *compilation) addApproval(s *v1alpha1.Approval, path *field.Path) (int, error) {
 	at := path.Child("approval")
-	a := approval{path: path.String(), Eligible: people.Eligible{Users: s.Users, Groups: s.Groups}, count: int(max(s.Count, 1))}
+	a := approval{path: path.String(), Eligible: people.Eligible{Users: s.Users, Groups: s.Groups}, count: int(max(s.Count, 1)), allowSelf: s.AllowSelf}
 	var err error
 	a.lasts, err = duration(s.ExpireAfter, 0, at.Child("expireAfter"))
 	named := sets.New[string]()
@@ -106,9 +109,8 @@ func (e *evaluation) judgeApprovals() {
 	if len(e.approvals) == 0 {
 		return
 	}
-	in := &e.in.Approvals
-	problem := cmp.Or(in.Problem, in.Policy.Problem)
-	if problem == nil && in.Decisions == nil {
+	problem := e.approvalsProblem()
+	if problem == nil && e.in.Approvals.Decisions == nil {
 		problem = &Problem{Message: "no source has read the approvals"}
 	}
 	if problem != nil {
@@ -119,19 +121,23 @@ func (e *evaluation) judgeApprovals() {
 	for i := range e.approvals {
 		a := &e.approvals[i]
 		e.countApprovals(a, decisions)
-		own := a.rejections(decisions, in.Policy)
+		own := e.rejections(a, decisions)
 		e.verdict.Status.Approvals[i].RejectedBy, rejections = namesOf(own), append(rejections, own...)
 	}
 	if len(rejections) > 0 {
 		e.reject(namesOf(rejections), rejections[0].Comment)
-		e.verdict.Verified = !slices.ContainsFunc(rejections, func(d Decision) bool { return !in.Policy.checked(d.Created) })
+		e.verdict.Verified = !slices.ContainsFunc(rejections, func(d Decision) bool { return !e.isChecked(d) })
 	}
 	e.findRejectedPassed()
 }
 
 // decisions has the oldest first, and within one second the rejections last.
 func (e *evaluation) decisions(revision string) []Decision {
-	return slices.SortedFunc(slices.Values(e.in.Approvals.Decisions(revision)), func(a, b Decision) int {
+	all := e.in.Approvals.Decisions(revision)
+	if revision == e.revision {
+		all = slices.Concat(all, e.in.Records.Decisions)
+	}
+	return slices.SortedFunc(slices.Values(all), func(a, b Decision) int {
 		return cmp.Or(cmp.Compare(a.Created.Unix(), b.Created.Unix()), cmp.Compare(a.Decision, b.Decision),
 			cmp.Compare(a.By.Username, b.By.Username), cmp.Compare(a.Comment, b.Comment))
 	})
@@ -189,7 +195,11 @@ func (e *evaluation) whyIgnored(a *approval, d Decision) string {
 	switch {
 	case !a.Has(d.By):
 		return "is not from someone eligible"
-	case !e.in.Approvals.Policy.checked(d.Created):
+	case !a.allowSelf && e.requester != "" && people.Person(d.By.Username) == people.Person(e.requester):
+		return "does not count, since they requested this revision"
+	case !e.isChecked(d) && d.Recorded != nil:
+		return "was restored before the policy on records was in force"
+	case !e.isChecked(d):
 		return "was made before the policy was in force"
 	case d.Subject != e.verdict.Status.ApprovalSubject:
 		return "is for another spec"
@@ -200,7 +210,7 @@ func (e *evaluation) whyIgnored(a *approval, d Decision) string {
 }
 
 func (a *approval) status() v1alpha1.ApprovalStatus {
-	return v1alpha1.ApprovalStatus{Path: a.path, Required: int32(a.count), Users: a.Users, Groups: a.Groups}
+	return v1alpha1.ApprovalStatus{Path: a.path, Required: int32(a.count), Users: a.Users, Groups: a.Groups, AllowSelf: a.allowSelf}
 }
 
 // recallApprovals is for approvals that cannot be read. What was last known stands, but not past its expiry.

@@ -21,8 +21,8 @@ type Policy struct {
 	Problem *Problem
 }
 
-// checked reports whether the policy has checked a request that was made at a time.
-func (p Policy) checked(at time.Time) bool {
+// Checked reports whether the policy has checked a request that was made at a time.
+func (p Policy) Checked(at time.Time) bool {
 	return p.Problem == nil && p.Missing == "" && (p.Since.IsZero() || !at.Before(p.Since.Add(policyLead)))
 }
 
@@ -62,6 +62,6 @@ func (e *evaluation) verifyOverrides() {
 		if v.Status.VerifiedOverrides == nil {
 			v.Status.VerifiedOverrides = map[string]bool{}
 		}
-		v.Status.VerifiedOverrides[o.hash] = verified || !seen && e.locked && policy.checked(e.in.Now)
+		v.Status.VerifiedOverrides[o.hash] = verified || !seen && e.locked && policy.Checked(e.in.Now)
 	}
 }

@@ -81,17 +81,17 @@ func (e *evaluation) findRejectedPassed() {
 func (e *evaluation) rejectionsOf(revision string) (inForce []Decision) {
 	decisions := e.decisions(revision)
 	for i := range e.approvals {
-		inForce = append(inForce, e.approvals[i].rejections(decisions, e.in.Approvals.Policy)...)
+		inForce = append(inForce, e.rejections(&e.approvals[i], decisions)...)
 	}
 	return inForce
 }
 
 // rejections returns, oldest first, the last one of each eligible person who has not approved since. It goes by the
 // very name, since several people may share a role.
-func (a *approval) rejections(decisions []Decision, policy Policy) (inForce []Decision) {
+func (e *evaluation) rejections(a *approval, decisions []Decision) (inForce []Decision) {
 	decided := map[string]bool{}
 	for _, d := range slices.Backward(decisions) {
-		if decided[d.By.Username] || !a.Has(d.By) || d.Decision == v1alpha1.Approved && !policy.checked(d.Created) {
+		if decided[d.By.Username] || !a.Has(d.By) || d.Decision == v1alpha1.Approved && !e.isChecked(d) {
 			continue
 		}
 		decided[d.By.Username] = true

@@ -105,6 +105,10 @@ type header struct {
 	// formerHash is empty unless Migrate has something to replace.
 	formerHash string
 	revision   string
+	// requester is empty unless the spec names one for this revision.
+	requester string
+	// rulesHash is like hash, but leaves the revision out and has the guards. It is empty without a revision.
+	rulesHash string
 	// overrides are in their order of precedence.
 	overrides []override
 	className string
@@ -119,6 +123,7 @@ func readHeader(specJSON []byte) (own header, err error) {
 	own.revision, err = readRevision(specJSON)
 	overrides, overrideErr := readOverrides(specJSON, own.revision)
 	own.overrides, own.className = overrides, gjson.GetBytes(specJSON, "className").Str
+	own.requester = readRequester(specJSON, own.revision)
 	guards := gjson.GetBytes(specJSON, "guards")
 	own.hasGuards, own.guardsImages = guards.Get("0").Exists(), guards.Get("#(repository)").Exists()
 	return own, cmp.Or(overrideErr, err)

@@ -56,8 +56,10 @@ const (
 	Continues
 )
 
-// Revisions is what a verdict has found out for the lists of passed and withdrawn revisions.
+// Revisions is what a verdict has found out for the history, and for the lists of passed and withdrawn revisions.
 type Revisions struct {
+	// Request is who has set the gate's revision.
+	Request v1alpha1.Request
 	// Failed means that the gate's revision has failed: the gate is Stalled by valid rules, on evidence about that revision.
 	Failed bool
 	// Other means that the rules show the gate's objects to be at another revision.

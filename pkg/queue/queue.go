@@ -4,7 +4,9 @@ package queue
 
 import (
 	"cmp"
+	"context"
 	"math"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -69,6 +71,21 @@ func (q *Queue) Done(key types.NamespacedName, retry bool) {
 		q.work.Forget(key)
 	}
 	q.work.Done(key)
+}
+
+// Run has workers process keys until ctx ends, and then shuts the queue down. A key that is not done is tried again.
+func (q *Queue) Run(ctx context.Context, workers int, process func(types.NamespacedName) (done bool)) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer q.ShutDown()
+	for range workers {
+		running.Go(func() {
+			for key, ok := q.Get(); ok; key, ok = q.Get() {
+				q.Done(key, ctx.Err() == nil && !process(key))
+			}
+		})
+	}
+	<-ctx.Done()
 }
 
 // WakeAt sets a key's one timer, in place of any other. The zero time just cancels. The timer fires early if

@@ -26,13 +26,17 @@ func record(next *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 	if v.Imposed() && len(stored.History) > 0 && stored.History[0].Reason == v.Reason && !slices.Equal(stored.History[0].By, v.By) {
 		sameDecision = false // the same words, by another
 	}
-	if stored.State == next.State && stored.Revision == next.Revision && sameDecision {
+	if stored.State == next.State && stored.Revision == next.Revision && sameDecision && stored.OriginalUID == next.OriginalUID {
 		return
 	}
 	opened := next.OpenedCondition()
 	entry := v1alpha1.HistoryEntry{
 		Time: metav1.NewTime(in.Now.Truncate(time.Second)), State: next.State, Revision: next.Revision,
 		Reason: opened.Reason, Message: value.Clip(opened.Message, maxHistoryMessage),
+	}
+	entry.Restored = stored.OriginalUID != next.OriginalUID
+	if next.Revision != "" && next.Revision != stored.Revision && (in.Past == nil || in.Past.Revision != next.Revision) {
+		entry.Request = new(v.Revisions.Request)
 	}
 	// Approvers have opened nothing while the gate soaks.
 	if opened.Reason != v1alpha1.ReasonConsolidating && opened.Reason != v1alpha1.ReasonDeadlineExceeded {

@@ -24,7 +24,7 @@ type Refusal struct {
 func (t *Tracker) Refused(in Input, cause string) Refusal {
 	t.pace(in.Now)
 	t.interrupted, t.soak = true, nil
-	previous := t.previous(in.Stored)
+	previous := t.previous(in)
 	told := evaluator.Verdict{Result: truth.Unknown, Reason: v1alpha1.ReasonEvaluationError, Status: v1alpha1.GateStatus{
 		SpecHash: t.hash, Outputs: in.Stored.Outputs, LatchedTargets: in.Stored.LatchedTargets, VerifiedOverrides: in.Stored.VerifiedOverrides,
 	}}
@@ -42,7 +42,7 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 		if v != &bare {
 			s.Revision, s.RollbackUntil, s.Deadline = previous.Revision, previous.RollbackUntil, t.deadline
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
-			s.FirstJudgedTime, s.SeenPasses = t.firstJudged, previous.SeenPasses
+			s.FirstJudgedTime, s.SeenPasses, s.OriginalUID = t.firstJudged, previous.SeenPasses, previous.OriginalUID
 			record(s, in, v)
 		}
 		if same(s, &in.Stored) {

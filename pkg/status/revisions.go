@@ -11,9 +11,9 @@ import (
 )
 
 // updateRevisions fills in what a status, whose state and deadline are decided, says of revisions.
-func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, now time.Time) {
+func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, in Input) {
 	next.PassedRevisions, next.WithdrawnRevisions = slices.Clone(previous.PassedRevisions), previous.WithdrawnRevisions
-	rulesChanged := previous.Revision == next.Revision && previous.SpecHash != next.SpecHash
+	rulesChanged := in.Stored.Revision == next.Revision && in.Past == nil && previous.SpecHash != next.SpecHash
 	for i := range next.PassedRevisions {
 		r := &next.PassedRevisions[i]
 		r.WithdrawnEarlier = slices.Contains(v.Revisions.WithdrawnEarlier, r.Revision)
@@ -24,11 +24,11 @@ func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, 
 	}
 	switch {
 	case next.Revision == "", slices.Contains(v.Revisions.Rejected, next.Revision):
-	case next.State == v1alpha1.Closed && (v.Revisions.Failed || !v.Imposed() && !v.Revisions.Other && exceeded(next.Deadline, now)):
+	case next.State == v1alpha1.Closed && (v.Revisions.Failed || !v.Imposed() && !v.Revisions.Other && exceeded(next.Deadline, in.Now)):
 		withdraw(next, next.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:
 		addPassed(next, v1alpha1.PassedRevision{
-			Revision: next.Revision, Time: v1alpha1.NewTime(now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Imposed(), AllRevisions: v.Revisions.All,
+			Revision: next.Revision, Time: v1alpha1.NewTime(in.Now.Truncate(time.Millisecond)), ClassName: v.ClassName, Overridden: v.Imposed(), AllRevisions: v.Revisions.All,
 		})
 	}
 }

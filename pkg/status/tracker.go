@@ -26,7 +26,9 @@ type Input struct {
 	// Stored is the status that the API server has.
 	Stored v1alpha1.GateStatus
 	// Migrated means that the API server has it with former hashes, which a write must replace.
-	Migrated   bool
+	Migrated bool
+	// Past, if set, is what the gate takes back from its records.
+	Past       *evaluator.Past
 	Generation int64
 	Now        time.Time
 	// StaleAfter is how long a hold may last.
@@ -107,11 +109,13 @@ func (t *Tracker) Prepare(p *evaluator.Program, in Input) evaluator.Input {
 	if t.hold != nil && t.hold.loading {
 		t.hold.queued += in.Waited
 	}
-	return evaluator.Input{Previous: t.previous(in.Stored), Now: in.Now, PausedUntil: in.PausedUntil, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
+	return evaluator.Input{Previous: t.previous(in), Now: in.Now, PausedUntil: in.PausedUntil, Stale: t.holdExpired(in), Resumed: !t.begun || t.hold != nil}
 }
 
 // previous is the stored status, with what has been decided since but not written.
-func (t *Tracker) previous(stored v1alpha1.GateStatus) v1alpha1.GateStatus {
+func (t *Tracker) previous(in Input) v1alpha1.GateStatus {
+	stored := in.Stored
+	in.Past.ApplyTo(&stored)
 	if t.interrupted {
 		stored.State, stored.ConsecutiveValidEvaluations, stored.LastCountedTime = v1alpha1.Closed, 0, nil
 	}
@@ -160,12 +164,12 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 		step.Why = "no write: the stored status can stand until the missing evidence comes"
 		return step
 	}
-	previous := t.previous(in.Stored)
+	previous := t.previous(in)
 	next := advance(&previous, v, t.soak, in.Now, &step)
 	if next.State == v1alpha1.Closed {
 		next.Deadline, next.FirstJudgedTime = t.deadline, t.firstJudged
 	}
-	updateRevisions(&next, &previous, v, in.Now)
+	updateRevisions(&next, &previous, v, in)
 	for _, r := range next.WithdrawnRevisions {
 		if v1alpha1.IndexOfRevision(previous.PassedRevisions, r.Revision) >= 0 {
 			t.withdrawing = append(t.withdrawing, r.Revision)

@@ -145,7 +145,7 @@ func TestAnEventWaitsForABusyControllerButNotForLong(t *testing.T) {
 		w.busy.Store(true)
 		w.start()
 		w.recordIn("shop")
-		fixture.Pass(maxIdleWait - time.Millisecond)
+		fixture.Pass(actions.MaxIdleWait - time.Millisecond)
 		fixture.Equal(t, "just before", w.requestsAndDropped(), []int{0, 0})
 		fixture.Pass(time.Millisecond)
 		fixture.Equal(t, "then", w.requestsAndDropped(), []int{1, 0})

@@ -18,11 +18,9 @@ import (
 
 const (
 	// maxWaiting is for all namespaces. Past it the one with the most loses an Event, so its flapping costs no other.
-	maxWaiting = 4096
-	// An Event waits for the controller to be idle: it looks each idlePoll, for maxIdleWait at most.
-	idlePoll, maxIdleWait = 10 * time.Millisecond, 100 * time.Millisecond
-	retryEvery, retryFor  = time.Second, time.Minute
-	requestTimeout        = 10 * time.Second
+	maxWaiting           = 4096
+	retryEvery, retryFor = time.Second, time.Minute
+	requestTimeout       = 10 * time.Second
 	// drainTimeout is how long the Events that wait get at a shutdown.
 	drainTimeout = time.Second
 )
@@ -62,10 +60,7 @@ func (r *Recorder) Run(ctx context.Context, c actions.Controller) {
 	for {
 		stopped := ctx.Err() != nil // read first, so that no Event from before the stop is missed
 		for event := r.next(); event != nil; event = r.next() {
-			// The writes that a transition leads to go first, as along a chain of gates.
-			for age(event) < idlePoll || age(event) < maxIdleWait && c.Busy() {
-				time.Sleep(idlePoll)
-			}
+			actions.AwaitIdle(c, event.FirstTimestamp.Time)
 			if err := r.send(sending, event); err != nil && !apierrors.IsAlreadyExists(err) {
 				r.opts.Metrics.EventDropped()
 				r.opts.Logger.Debug("Sending an Event failed", "namespace", event.InvolvedObject.Namespace, "name", event.InvolvedObject.Name, "error", err)

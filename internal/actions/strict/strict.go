@@ -54,20 +54,10 @@ func (l *Lister) consider(gate *object.Object) {
 func (l *Lister) Run(ctx context.Context, c actions.Controller) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer l.queue.ShutDown()
 	l.followNamespaces(c)
 	running.Go(func() { l.namespaces.RunWithContext(ctx) })
-	if !cache.WaitForCacheSync(ctx.Done(), l.namespaces.HasSynced) {
-		return
-	}
-	for range l.opts.Workers {
-		running.Go(func() {
-			for key, ok := l.queue.Get(); ok; key, ok = l.queue.Get() {
-				l.queue.Done(key, !l.process(ctx, c, key))
-			}
-		})
-	}
-	<-ctx.Done()
+	cache.WaitForCacheSync(ctx.Done(), l.namespaces.HasSynced) // it fails only once ctx has ended
+	l.queue.Run(ctx, l.opts.Workers, func(key types.NamespacedName) bool { return l.process(ctx, c, key) })
 }
 
 func (l *Lister) serves(key types.NamespacedName) bool {

@@ -17,6 +17,10 @@ import (
 // Resource is that of GateApprovals.
 var Resource = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.GateApprovalKind), Plural: v1alpha1.GateApprovalResource, Namespaced: true}
 
+// RestoredLabel is Velero's. An approval that has it never counts: a restore makes an old one look new, so it could
+// outlast its expiry, or take back a later rejection.
+const RestoredLabel = "velero.io/restore-name"
+
 // Outline has all of a GateApproval that is judged, which its CRD keeps small.
 func Outline(o *object.Object) *object.Object {
 	text := o.JSON()
@@ -50,7 +54,7 @@ func (x *Index) Add(o *object.Object) {
 	e := entry{o, unique.Make(spec.Get("gate.uid").Str), unique.Make(spec.Get("revision").Str), spec.Get("decision").Str != string(v1alpha1.Approved)}
 	gate := gateOf(content.Raw)
 	x.remove(gate, o.Name())
-	if !e.rejects && content.Get("metadata.deletionTimestamp").Exists() {
+	if !e.rejects && (content.Get("metadata.deletionTimestamp").Exists() || o.Labels().Has(RestoredLabel)) {
 		return
 	}
 	if x.byGate == nil {

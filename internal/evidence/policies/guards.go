@@ -45,7 +45,7 @@ func (f *Follower) guards() evaluator.Guards {
 		found = make([]*object.Object, 1)
 		found[0], health = view.Get(types.NamespacedName{Name: name})
 	}
-	return JudgeGuards(f.gate.Key().Namespace, f.source.policy, evaluator.Selection{Objects: found, Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})})
+	return JudgeGuards(f.gate.Key().Namespace, f.source.Policy, evaluator.Selection{Objects: found, Problem: cluster.ProblemOf(health, evaluator.Read{Kind: Namespaces.Kind})})
 }
 
 // JudgeGuards is for a gate in a namespace, or ("") a ClusterGate. It takes what is known of each policy, and the

@@ -20,6 +20,7 @@ type Purpose string
 const (
 	Approvals Purpose = "approvals"
 	Locks     Purpose = "locks"
+	Records   Purpose = "records"
 
 	guards        Purpose = "guards"
 	clusterGuards Purpose = "cluster-guards"

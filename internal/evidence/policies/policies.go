@@ -95,9 +95,10 @@ func (s *Source) Follow(gate evidence.Gate, purpose Purpose) *Follower {
 }
 
 // Policy is what is known now.
-func (f *Follower) Policy() evaluator.Policy { return f.source.policy(f.purpose) }
+func (f *Follower) Policy() evaluator.Policy { return f.source.Policy(f.purpose) }
 
-func (s *Source) policy(purpose Purpose) evaluator.Policy {
+// Policy is what is known now, for a caller that need not be woken.
+func (s *Source) Policy(purpose Purpose) evaluator.Policy {
 	var found [2][]*object.Object
 	var problem *evaluator.Problem
 	selector := purpose.Selector()

@@ -3,11 +3,14 @@ package dryrun
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/evidence/policies"
+	"gate.sh/controller/internal/evidence/records"
 	"gate.sh/controller/internal/inspect/manifest"
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )
 
@@ -48,6 +51,30 @@ func ReadApprovals(ctx context.Context, gates []manifest.Gate, files *Files, wor
 		}
 		g.Approvals = indexes[at].For(g.GetName(), g.UID)
 		g.Approvals.Problem, g.Approvals.Policy = found.Problem, policy
+		if err := readRestoredDecisions(ctx, g, files, world); err != nil {
+			return false, err
+		}
 	}
 	return unchecked, nil
+}
+
+// readRestoredDecisions gives a gate that has been restored what its record says of its revision.
+func readRestoredDecisions(ctx context.Context, g *manifest.Gate, files *Files, world World) error {
+	if g.Previous.OriginalUID == "" {
+		return nil
+	}
+	read := evaluator.Read{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.GateRecordKind), Name: v1alpha1.RecordName(g.GetName(), g.Previous.OriginalUID, g.Program.Revision())}
+	found, err := selectOwn(ctx, world, read, g.GetNamespace())
+	policy, policyErr := policyOf(ctx, world, policies.Records)
+	if policy.Problem != nil {
+		policy = evaluator.Policy{} // as for approvals, which has been noted
+	}
+	g.Records = evaluator.Records{Problem: found.Problem, Policy: policy}
+	for _, o := range slices.Concat(found.Objects, files.objects[read.Kind.GroupKind()]) {
+		var record v1alpha1.GateRecord
+		if selects(read, g.GetNamespace(), o) && json.Unmarshal([]byte(o.JSON()), &record) == nil {
+			g.Records.Decisions = records.DecisionsIn(&record, g.UID)
+		}
+	}
+	return cmp.Or(err, policyErr)
 }

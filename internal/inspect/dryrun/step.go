@@ -55,7 +55,7 @@ type fetchedSource struct {
 func (t fetchedSource) Bind(evidence.Needs) evidence.Binding { return t }
 
 func (t fetchedSource) Read(in *evaluator.Input, _ []evidence.Cause) {
-	in.Answer, in.Approvals, in.Locks, in.Guards = t.answer, t.Gate.Approvals, t.Gate.Locks, t.Gate.Guards
+	in.Answer, in.Approvals, in.Records, in.Locks, in.Guards = t.answer, t.Gate.Approvals, t.Gate.Records, t.Gate.Locks, t.Gate.Guards
 	for i, f := range t.fetched {
 		in.Selections[i] = t.selection(f)
 	}

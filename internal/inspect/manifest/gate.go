@@ -23,8 +23,9 @@ type Gate struct {
 	Warnings []string
 	// UID is the document's, or the live gate's, or empty.
 	UID string
-	// Approvals, Locks and Guards are for the evaluator's input. They are empty until they have been read.
+	// Approvals, Records, Locks and Guards are for the evaluator's input. They are empty until they have been read.
 	Approvals evaluator.Approvals
+	Records   evaluator.Records
 	Locks     evaluator.Policy
 	Guards    evaluator.Guards
 }

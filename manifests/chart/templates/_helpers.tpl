@@ -12,6 +12,15 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 system:serviceaccount:{{ .Release.Namespace }}:{{ .Values.name }}
 {{- end }}
 
+{{/*
+CEL: an account in policies.restorers creates something. It must also have a right that no tenant can grant, since
+whoever may make a namespace could make an account of that name.
+*/}}
+{{- define "gate.cel.isRestore" -}}
+(request.operation == 'CREATE' && request.userInfo.username in {{ toJson (.Values.policies.restorers | default list) }} &&
+{{- " " -}} authorizer.group('gate.sh').resource('gates').check('restore').allowed())
+{{- end }}
+
 {{- define "gate.leaseNamespace" -}}
 {{ .Values.controller.leaderElectionNamespace | default .Release.Namespace }}
 {{- end }}

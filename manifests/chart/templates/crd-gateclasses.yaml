@@ -140,6 +140,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -643,6 +647,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -1161,6 +1169,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -1674,6 +1686,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -2134,6 +2150,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -2596,6 +2616,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.
@@ -3048,6 +3072,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -3506,6 +3534,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -3966,6 +3998,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -4432,6 +4468,10 @@ spec:
                                 description: Approval waits for people, in a Gate's
                                   own when or or. {} means any one.
                                 properties:
+                                  allowSelf:
+                                    description: AllowSelf lets an approval count
+                                      that comes from whoever has requested the revision.
+                                    type: boolean
                                   count:
                                     description: Count is how many different people
                                       must approve. It defaults to 1.
@@ -4999,6 +5039,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -5550,6 +5595,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -6042,6 +6092,11 @@ spec:
                                       description: Approval waits for people, in a
                                         Gate's own when or or. {} means any one.
                                       properties:
+                                        allowSelf:
+                                          description: AllowSelf lets an approval
+                                            count that comes from whoever has requested
+                                            the revision.
+                                          type: boolean
                                         count:
                                           description: Count is how many different
                                             people must approve. It defaults to 1.
@@ -6519,6 +6574,10 @@ spec:
                           description: Approval waits for people, in a Gate's own
                             when or or. {} means any one.
                           properties:
+                            allowSelf:
+                              description: AllowSelf lets an approval count that comes
+                                from whoever has requested the revision.
+                              type: boolean
                             count:
                               description: Count is how many different people must
                                 approve. It defaults to 1.

@@ -84,6 +84,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -516,8 +520,8 @@ spec:
                 x-kubernetes-list-type: atomic
               className:
                 description: ClassName names the GateClass that has the gate's rules.
-                  It may then have only revision, params, override, guards and exceptions
-                  besides.
+                  It may then have only revision, requestedBy, params, override, guards
+                  and exceptions besides.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -641,6 +645,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -1154,6 +1162,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -1661,6 +1673,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -2116,6 +2132,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -2645,6 +2665,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -3091,6 +3115,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -3544,6 +3572,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -3999,6 +4031,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -4527,6 +4563,26 @@ spec:
                   or the values of a class's parameters.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              requestedBy:
+                description: RequestedBy says who has set the revision. kubectl gate
+                  promote writes it.
+                properties:
+                  revision:
+                    description: Revision is what they have set. The name counts only
+                      while this is the gate's revision.
+                    maxLength: 255
+                    pattern: ^[A-Za-z0-9][-A-Za-z0-9_.:@+/]*$
+                    type: string
+                  username:
+                    description: Username is as "kubectl auth whoami" prints it.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                required:
+                - revision
+                - username
+                type: object
+                x-kubernetes-map-type: atomic
               revision:
                 description: 'Revision is what the gate is asked about: a tag, a digest
                   or a commit.'
@@ -4550,6 +4606,10 @@ spec:
                             description: Approval waits for people, in a Gate's own
                               when or or. {} means any one.
                             properties:
+                              allowSelf:
+                                description: AllowSelf lets an approval count that
+                                  comes from whoever has requested the revision.
+                                type: boolean
                               count:
                                 description: Count is how many different people must
                                   approve. It defaults to 1.
@@ -5109,6 +5169,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -5648,6 +5713,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -6127,6 +6197,11 @@ spec:
                                   description: Approval waits for people, in a Gate's
                                     own when or or. {} means any one.
                                   properties:
+                                    allowSelf:
+                                      description: AllowSelf lets an approval count
+                                        that comes from whoever has requested the
+                                        revision.
+                                      type: boolean
                                     count:
                                       description: Count is how many different people
                                         must approve. It defaults to 1.
@@ -6593,6 +6668,10 @@ spec:
                       description: Approval waits for people, in a Gate's own when
                         or or. {} means any one.
                       properties:
+                        allowSelf:
+                          description: AllowSelf lets an approval count that comes
+                            from whoever has requested the revision.
+                          type: boolean
                         count:
                           description: Count is how many different people must approve.
                             It defaults to 1.
@@ -7044,6 +7123,9 @@ spec:
                 items:
                   description: ApprovalStatus is the standing of one approval condition.
                   properties:
+                    allowSelf:
+                      description: AllowSelf is as in the condition.
+                      type: boolean
                     approvedBy:
                       description: ApprovedBy names the first 10 people whose approvals
                         count.
@@ -7233,7 +7315,8 @@ spec:
               history:
                 description: |-
                   History has the last 10 changes of state, revision, override or rejection, newest first. Each has a time, a
-                  state, a reason, a message and a revision; by, who was behind it; and verified, whether a policy checked that.
+                  state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
+                  request, who set the revision.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -7268,6 +7351,10 @@ spec:
                   It is there only while nothing else does.
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              originalUID:
+                description: OriginalUID is set on a gate that has been restored from
+                  the records of an earlier one. It is the UID of the first.
                 type: string
               outputs:
                 additionalProperties:

@@ -41,7 +41,8 @@ spec:
     {{- include "gate.cel.decision" $ | nindent 4 }}
     {{- include "gate.cel.refusal" .kind | nindent 4 }}
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || {{ include "gate.cel.isRestore" $ }}
       reason: Forbidden
       message: a {{ .kind }} guards this workload, and does not allow the change
       # The API server drops a message that is too long, or has a line break.

@@ -12,6 +12,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [gateapprovals]
+  matchConditions:
+    - name: is-not-a-restore
+      expression: >-
+        !{{ include "gate.cel.isRestore" . }}
   variables:
     - name: deployers
       expression: {{ quote $deployers }}
@@ -30,6 +34,36 @@ spec:
       reason: Forbidden
       message: an account in policies.deployers may not change or delete a GateApproval, whatever RBAC says
 ---
+# A restored gate believes its GateRecords, so writing one takes the same trust as writing a gate's status.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "gate.policyMetadata" (list . "records") }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [gaterecords]
+  matchConditions:
+    - name: is-not-the-controller
+      expression: request.userInfo.username != '{{ include "gate.username" . }}'
+    - name: is-not-a-restore
+      expression: >-
+        !{{ include "gate.cel.isRestore" . }}
+  validations:
+    - expression: >-
+        !(request.userInfo.username in {{ $deployers }})
+      reason: Forbidden
+      message: an account in policies.deployers may not write or delete a GateRecord, whatever RBAC says
+    - expression: >-
+        request.operation == 'DELETE' || request.operation == 'UPDATE' && dyn(object).spec == dyn(oldObject).spec &&
+        dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels ||
+        authorizer.group('gate.sh').resource('gates').subresource('status').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      message: only the gate controller writes a GateRecord, or whoever else may patch gates/status
+---
 # Enforces the label gate.sh/locked. It never sees a status write.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -46,6 +80,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [gates, clustergates]
+  matchConditions:
+    - name: is-not-a-restore
+      expression: >-
+        !{{ include "gate.cel.isRestore" . }}
   variables:
     - name: deployers
       expression: {{ quote $deployers }}
@@ -61,7 +99,7 @@ spec:
     - name: specChanges
       expression: >-
         [variables.gate.spec, variables.before.spec].map(spec, spec.filter(key,
-        !(key in ['revision', 'override', 'exceptions']) && variables.gate.spec[?key] != variables.before.spec[?key]))
+        !(key in ['revision', 'requestedBy', 'override', 'exceptions']) && variables.gate.spec[?key] != variables.before.spec[?key]))
     - name: labelChanges
       expression: >-
         [variables.gate.metadata, variables.before.metadata].map(metadata, metadata.?labels.orValue({}).filter(key,
@@ -121,6 +159,12 @@ spec:
       expression: >-
         variables.gate.spec.override.?then == variables.before.spec.?override.?then ||
         ['state', 'reason', 'until', 'by'].all(key, variables.gate.spec.override.then[?key] == variables.before.spec.?override[?key])
+    - name: setsRevision
+      expression: has(variables.gate.spec.revision) && variables.gate.spec.?revision != variables.before.spec.?revision
+    - name: namesTheRequester
+      expression: >-
+        variables.setsRevision && has(variables.gate.spec.requestedBy) &&
+        variables.gate.spec.requestedBy.username == request.userInfo.username && variables.gate.spec.requestedBy.revision == variables.gate.spec.revision
   validations:
     - expression: "!variables.isDeployer || variables.configures == '' && variables.intervenes == ''"
       reason: Forbidden
@@ -157,7 +201,22 @@ spec:
       reason: Forbidden
       message: the gate is locked, and by.username of each new exception must be your own
       messageExpression: "'the gate is locked: by.username of each new exception must be your own, ' + request.userInfo.username + '; kubectl gate fills it in'"
-{{- range list "approvals" "locks" }}
+    - expression: >-
+        variables.gate.spec.?requestedBy == variables.before.spec.?requestedBy || variables.namesTheRequester ||
+        !has(variables.gate.spec.requestedBy) && variables.gate.spec.?revision != variables.before.spec.?revision
+      reason: Forbidden
+      message: "the gate is locked: spec.requestedBy changes only together with the revision, and must name you and that revision"
+      messageExpression: >-
+        'the gate is locked: spec.requestedBy changes only together with the revision, and must name you, ' + request.userInfo.username +
+        ', and that revision; kubectl gate promote fills it in'
+    # Whoever sets a locked gate up could as well leave its approvals out.
+    - expression: >-
+        !variables.setsRevision || variables.namesTheRequester || variables.isDeployer || !has(variables.gate.metadata.namespace) ||
+        variables.locks && variables.rights.check('configure').allowed() ||
+        !authorizer.group('gate.sh').resource('gateapprovals').namespace(variables.gate.metadata.namespace).check('create').allowed()
+      reason: Forbidden
+      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: set the revision with kubectl gate promote"
+{{- range list "approvals" "records" "locks" }}
 ---
 {{ include "gate.policyBinding" (list $ .) }}
 {{- end }}

@@ -44,7 +44,8 @@ spec:
       expression: >-
         request.kind.kind == 'Scale' || variables.isTidyingUp || variables.isDeletedForGood || size(variables.unlistedImages) == 0
   validations:
-    - expression: variables.isAdmitted
+    - expression: >-
+        variables.isAdmitted || {{ include "gate.cel.isRestore" . }}
       reason: Forbidden
       message: the namespace is strict, and no locked gate of this namespace guards the image
       messageExpression: >-

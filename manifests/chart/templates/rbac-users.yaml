@@ -9,7 +9,7 @@ metadata:
     {{- end }}
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals]
+    resources: [gates, gateapprovals, gaterecords]
     verbs: [get, list, watch]
 ---
 # These have no namespace, so it takes a ClusterRoleBinding, also through view.
@@ -36,7 +36,7 @@ metadata:
     {{- include "gate.labels" . | nindent 4 }}
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals]
+    resources: [gates, gateapprovals, gaterecords]
     verbs: [get, list, watch]
   - apiGroups: [gate.sh]
     resources: [gateapprovals]

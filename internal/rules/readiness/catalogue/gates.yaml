@@ -10,6 +10,6 @@
   ready: readyCondition()
 
 - group: gate.sh
-  kinds: [PrometheusSource, GateApproval]
+  kinds: [PrometheusSource, GateApproval, GateRecord]
   message: it to exist
   ready: true

@@ -27,6 +27,9 @@ type Approval struct {
 	// ExpireAfter is how long an approval counts. Without it, it does for ever.
 	// +optional
 	ExpireAfter Duration `json:"expireAfter,omitempty"`
+	// AllowSelf lets an approval count that comes from whoever has requested the revision.
+	// +optional
+	AllowSelf bool `json:"allowSelf,omitempty"`
 }
 
 // ApprovalStatus is the standing of one approval condition.
@@ -45,6 +48,9 @@ type ApprovalStatus struct {
 	// +optional
 	// +listType=atomic
 	Groups []string `json:"groups,omitempty"`
+	// AllowSelf is as in the condition.
+	// +optional
+	AllowSelf bool `json:"allowSelf,omitempty"`
 	// ApprovedBy names the first 10 people whose approvals count.
 	// +optional
 	// +listType=atomic

@@ -24,6 +24,8 @@ const (
 	GateClassResource    = "gateclasses"
 	GateApprovalKind     = "GateApproval"
 	GateApprovalResource = "gateapprovals"
+	GateRecordKind       = "GateRecord"
+	GateRecordResource   = "gaterecords"
 )
 
 // LockedLabel, set to "true" on a gate, has a policy ask for more rights than update for most changes to it.
@@ -35,7 +37,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: Version}
 // AddToScheme registers the kinds and their lists.
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &Gate{}, &GateList{}, &ClusterGate{}, &ClusterGateList{}, &PrometheusSource{}, &PrometheusSourceList{})
-	s.AddKnownTypes(GroupVersion, &GateClass{}, &GateClassList{}, &GateApproval{}, &GateApprovalList{})
+	s.AddKnownTypes(GroupVersion, &GateClass{}, &GateClassList{}, &GateApproval{}, &GateApprovalList{}, &GateRecord{}, &GateRecordList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

@@ -16,6 +16,24 @@ var revisionForm = regexp.MustCompile(`^[A-Za-z0-9][-A-Za-z0-9_.:@+/]{0,254}$`)
 // Valid reports whether the CRD takes the revision.
 func (r Revision) Valid() bool { return revisionForm.MatchString(string(r)) }
 
+// Requester is who has set a revision. It has one field manager, so that no deploy tool can remove a part of it.
+// +structType=atomic
+type Requester struct {
+	User `json:",inline"`
+
+	// Revision is what they have set. The name counts only while this is the gate's revision.
+	// +required
+	Revision Revision `json:"revision"`
+}
+
+// Requester returns who has set the present revision, or "".
+func (s *GateSpec) Requester() string {
+	if s.RequestedBy == nil || s.RequestedBy.Revision != s.Revision {
+		return ""
+	}
+	return s.RequestedBy.Username
+}
+
 // AllowRollback opens a gate whose revision is set back to an earlier one of status.passedRevisions.
 type AllowRollback struct {
 	// For is how long the gate then stays open, before its rules decide again.

@@ -6,7 +6,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 //
 // +kubebuilder:validation:XValidation:rule="has(self.className) != (has(self.targets) && size(self.targets) > 0 || has(self.external) && size(self.external) > 0 || has(self.when) && size(self.when) > 0 || has(self.or) && size(self.or) > 0 || has(self.anyOf) && size(self.anyOf) > 0)",message="a gate needs at least one target, call or condition, or else a className, and never both"
 type GateSpec struct {
-	// ClassName names the GateClass that has the gate's rules. It may then have only revision, params, override, guards and exceptions besides.
+	// ClassName names the GateClass that has the gate's rules. It may then have only revision, requestedBy, params, override, guards and exceptions besides.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -14,6 +14,9 @@ type GateSpec struct {
 	// Revision is what the gate is asked about: a tag, a digest or a commit.
 	// +optional
 	Revision Revision `json:"revision,omitempty"`
+	// RequestedBy says who has set the revision. kubectl gate promote writes it.
+	// +optional
+	RequestedBy *Requester `json:"requestedBy,omitempty"`
 	// AllowRollback opens the gate for a revision that it has passed before, whatever the rules say.
 	// +optional
 	AllowRollback *AllowRollback `json:"allowRollback,omitempty"`

@@ -95,7 +95,8 @@ type GateStatus struct {
 	// +listType=atomic
 	Approvals []ApprovalStatus `json:"approvals,omitempty"`
 	// History has the last 10 changes of state, revision, override or rejection, newest first. Each has a time, a
-	// state, a reason, a message and a revision; by, who was behind it; and verified, whether a policy checked that.
+	// state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
+	// request, who set the revision.
 	// +optional
 	// +listType=atomic
 	History []HistoryEntry `json:"history,omitempty"`
@@ -107,6 +108,9 @@ type GateStatus struct {
 	// +optional
 	// +listType=atomic
 	WithdrawnRevisions []PassedRevision `json:"withdrawnRevisions,omitempty"`
+	// OriginalUID is set on a gate that has been restored from the records of an earlier one. It is the UID of the first.
+	// +optional
+	OriginalUID string `json:"originalUID,omitempty"`
 	// RollbackUntil is when the rollback under way ends.
 	// +optional
 	RollbackUntil *Time `json:"rollbackUntil,omitempty"`
@@ -204,6 +208,22 @@ type HistoryEntry struct {
 	// +listType=atomic
 	By []string `json:"by,omitempty"`
 	// Verified means that a policy has checked those names.
+	// +optional
+	Verified bool `json:"verified,omitempty"`
+	// Request is set if the gate has been given this revision just now.
+	// +optional
+	Request *Request `json:"request,omitempty"`
+	// Restored means that the gate has taken its past back from its records just now.
+	// +optional
+	Restored bool `json:"restored,omitempty"`
+}
+
+// Request says who has set a revision.
+type Request struct {
+	// By is from spec.requestedBy, and empty without that.
+	// +optional
+	By string `json:"by,omitempty"`
+	// Verified means that a policy has checked the name.
 	// +optional
 	Verified bool `json:"verified,omitempty"`
 }
