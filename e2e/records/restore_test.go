@@ -3,6 +3,9 @@ package records
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -156,9 +159,11 @@ func TestRestoreIntoAFreshCluster(t *testing.T) {
 
 // testRebuild runs the manual's commands, for one namespace in place of all.
 func testRebuild(m team) {
-	commands, dir := CodeBlocks(m.T, "docs/operating/restore.md", "sh"), m.T.TempDir()
+	page, err := os.ReadFile(filepath.Join(Root, "docs", "operating", "restore.md"))
+	Must(m.T, err)
+	dir := m.T.TempDir()
 	run := func(start string) Waiter {
-		script := commands[slices.IndexFunc(commands, func(command string) bool { return strings.HasPrefix(strings.TrimSpace(command), start) })]
+		script := strings.Join(regexp.MustCompile(`(?m)^ *`+start+`.*$`).FindAllString(string(page), -1), "\n")
 		return StartScript(m.Sandbox, dir, "set +e\n"+strings.ReplaceAll(script, " -A ", " -n "+m.NS+" "), "KUBECONFIG="+m.Kubeconfig)
 	}
 	const rules = `targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}, validators: [{passed: {}}]}], when: [{approval: {}}]`
