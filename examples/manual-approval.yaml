@@ -6,6 +6,7 @@
 # An approval names the revision and the spec, so it does not carry over to the next version.
 # The lock keeps those who may edit the gate from editing the condition away. Creating
 # a locked gate takes the RBAC verb configure, which a cluster administrator has.
+# Set later revisions with "kubectl gate promote". Whoever does so cannot approve them.
 apiVersion: gate.sh/v1alpha1
 kind: Gate
 metadata:

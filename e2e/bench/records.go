@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -16,6 +17,8 @@ import (
 const (
 	recordsPerGate = 10
 	recordRounds   = 3
+	// releasePause is the longest between two promotions. It varies, so that some meet the writing of the last one's record.
+	releasePause = 200 * time.Millisecond
 )
 
 // recordsLoad is gates with a revision, which have each passed others before.
@@ -28,9 +31,9 @@ type recordsLoad struct {
 
 // recordsRuns is what the runs with records, or those without, have measured.
 type recordsRuns struct {
-	flips, promotions, creations timings
-	peakMiB                      float64
-	restart                      time.Duration
+	flips, promotions, stream, creations timings
+	peakMiB                              float64
+	restart                              time.Duration
 }
 
 // records compares a controller that keeps records with one that does not. They take turns on the same gates.
@@ -77,6 +80,7 @@ func (b *bench) records() {
 	}
 	compare("closing", with.flips, without.flips)
 	compare("promotion", with.promotions, without.promotions)
+	compare("stream of promotions", with.stream, without.stream)
 	compare("new gate", with.creations, without.creations)
 	b.report("restart: s without", without.restart.Seconds())
 	b.report("restart: s with, until all are checked", with.restart.Seconds())
@@ -100,7 +104,7 @@ func (l *recordsLoad) next() types.NamespacedName {
 	return l.keys[l.used*(perNamespace+1)%len(l.keys)] // each in another namespace
 }
 
-// run restarts the controller, and times changes that follow each other closely, so that each meets the record of the last.
+// run restarts the controller, and times changes.
 func (l *recordsLoad) run(into *recordsRuns, flags ...string) {
 	began, c := time.Now(), l.start(flags...)
 	for c.metric("gate_evaluations_total") < fullSize {
@@ -113,13 +117,15 @@ func (l *recordsLoad) run(into *recordsRuns, flags ...string) {
 		into.flips = append(into.flips, l.timed(l.expectState("Closed", key), func() error { return l.patch(path(configMaps, key), switchPatch(false)) }))
 		l.sleep(pause)
 	}
+	for range samples / 4 {
+		into.promotions = append(into.promotions, l.promote())
+		l.sleep(releasePause - rand.N(releasePause/2))
+	}
 	for range samples {
-		key := l.next()
-		into.promotions = append(into.promotions, l.timed(l.expect(gates, "status.passedRevisions.0.revision", "v2.1.0", key), func() error {
-			return l.patch(path(gates, key), `{"spec":{"revision":"v2.1.0"}}`)
-		}))
+		into.stream = append(into.stream, l.promote())
 		l.sleep(pause)
 	}
+	l.awaitRecords(c)
 	for range samples / 10 {
 		target := l.next()
 		key := named(target.Namespace, "new-"+target.Name)
@@ -129,6 +135,11 @@ func (l *recordsLoad) run(into *recordsRuns, flags ...string) {
 	l.awaitRecords(c)
 	into.peakMiB += c.peakMiB() / recordRounds
 	must(c.Stop())
+}
+
+func (l *recordsLoad) promote() time.Duration {
+	key := l.next()
+	return l.timed(l.expect(gates, "status.passedRevisions.0.revision", "v2.1.0", key), func() error { return l.patch(path(gates, key), `{"spec":{"revision":"v2.1.0"}}`) })
 }
 
 // recordKiB is the size of a record as the API server has it. It is zero until the revision has passed.

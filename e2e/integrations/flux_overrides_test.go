@@ -136,8 +136,8 @@ func editEachField(g gitGate) {
 
 	g.T.Log("kubectl may change the rest of the gate, and a field manager of one's own may change the override")
 	written := g.override()
-	g.Admin().Does(`patch ` + g.ref + ` --type=merge -p={"spec":{"revision":"v2"}}`)
 	g.Admin().Does("apply -f -", g.manifest)
+	g.Admin().Does(`patch ` + g.ref + ` --type=merge -p={"spec":{"revision":"v2","requestedBy":{"revision":"v2","username":"` + g.Admin().Does("auth whoami -o jsonpath={.status.userInfo.username}") + `"}}}`)
 	AssertEqual(g.T, "after other changes", g.reconciled(), written)
 	AssertContains(g.T, g.edit(kubectlPatch+" --field-manager=on-call", later), "patched")
 	AssertContains(g.T, g.reconciled(), later, `"revision":"v1"`, `"then":{`)

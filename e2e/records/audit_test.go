@@ -210,7 +210,7 @@ func testMadeAnew(m team) {
 	m.T.Log("from Git, which has no revision, the past comes back with the first one")
 	anew(lockedGate("api", rules))
 	says(m.Sandbox, "api", Closed)
-	m.dev.Does("gate promote api v2")
+	m.ann.Does("gate promote api v2") // who has approved it
 	AssertEqual(m.T, "passed", says(m.Sandbox, "api", Opened).Passed(), []string{"v2", "v1"})
 
 	m.T.Log("an approval that an administrator has deleted does not come back")
@@ -220,12 +220,24 @@ func testMadeAnew(m team) {
 	anew(lockedGate("api", `revision: v4, `+rules))
 	AssertEqual(m.T, "passed", says(m.Sandbox, "api", Closed, "found none").Passed(), []string{"v4", "v2", "v1"})
 
-	for what, manifest := range map[string]string{
-		"other rules": lockedGate("api", `revision: v1, when: [{approval: {}}]`),
-		"no lock":     strings.Replace(lockedGate("api", `revision: v1, `+rules), "true", "false", 1),
-		"a guard":     strings.Replace(lockedGate("api", `revision: v1, guards: [{repository: other}], `+rules), "labels: {", `labels: {gate.sh/guarding: "true", `, 1),
-	} {
-		anew(manifest)
-		AssertEqual(m.T, "passed with "+what, says(m.Sandbox, "api", Closed, "found none").Passed(), nil)
+	variants := map[string]func(name string) string{
+		"no-lock": func(name string) string {
+			return strings.Replace(lockedGate(name, `revision: v3, `+rules), "true", "false", 1)
+		},
+		"a-guard": func(name string) string { return guardingGate(name, `revision: v3, `+rules) },
+		"a-rule":  func(name string) string { return lockedGate(name, `revision: v3, deadline: 1h, `+rules) },
 	}
+	for name, variant := range variants {
+		m.Apply(lockedGate(name, `revision: v3, `+rules))
+		says(m.Sandbox, name, Opened)
+		m.RunKubectl("delete", "gate", name)
+		m.Apply(strings.Replace(variant(name), "revision: v3", "revision: v4", 1))
+		AssertEqual(m.T, "passed with "+name, says(m.Sandbox, name, Closed, "found none").Passed(), nil)
+	}
+	anew(lockedGate("api", `revision: v1, when: [{approval: {}}]`))
+	says(m.Sandbox, "api", Closed, "found none")
+
+	m.T.Log("the first rules bring nothing back any more, since a later gate may have had a rejection")
+	anew(lockedGate("api", `revision: v1, `+rules))
+	AssertEqual(m.T, "passed", says(m.Sandbox, "api", Closed, "found none").Passed(), nil)
 }

@@ -171,20 +171,56 @@ func TestAClassThatComesLateBringsThePastBack(t *testing.T) {
 	s := Isolated(t)
 	s.Start(s.Proxy())
 	const class = `{apiVersion: gate.sh/v1alpha1, kind: GateClass, metadata: {name: $NS}, spec: {rules: {` + always + `}}}`
-	ofClass := func(name, revision string) Gate {
-		return Gate{Applied: s.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: ` + name + `}, spec: {className: $NS, revision: ` + revision + `}}`)}
+	ofClass := func(name, spec string) Gate {
+		return Gate{Applied: s.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: ` + name + `}, spec: {className: $NS, ` + spec + `}}`)}
 	}
-	rules, g := s.Apply(class), ofClass("api", "v1")
+	rules, g := s.Apply(class), ofClass("api", "revision: v1")
 	g.WaitOpened()
 	g.Patch("spec: {revision: v2}")
 	g.WaitOpened()
 	g.Delete()
 	rules.Delete()
-	ofClass("probe", "v1").WaitReason("ClassNotFound")
+	ofClass("probe", "revision: v1").WaitReason("ClassNotFound")
 
-	g = ofClass("api", "v2")
-	g.WaitReason("ClassNotFound")
+	g = ofClass("api", "revision: v3, override: {state: Opened}")
+	g.WaitFor("an opening", func(s Status) bool { return s.State == Opened })
+	waitRecords(s, "api v1 Passed", "api v2 Passed", "api v3 Overridden")
 	s.Apply(class)
-	AssertEqual(t, "passed", g.WaitOpened().Passed(), []string{"v2", "v1"})
-	waitRecords(s, "api v1 Passed", "api v2 Passed", "probe v1 Passed")
+	g.WaitFor("its past", func(s Status) bool { return fmt.Sprint(s.Passed()) == "[v3! v2 v1]" })
+	g.AssertStates(Opened)
+}
+
+func TestRecordsThatCannotBeReadBringThePastBackLater(t *testing.T) {
+	s := Isolated(t)
+	proxy := s.Proxy()
+	c := s.Start(proxy, "--stale-after=8s")
+	g := s.Gate("api", "revision: v1\n"+always)
+	waitRecords(s, "api v1 Passed")
+	waitMetric(t, c, 0, "gate_record_backlog")
+	g.Delete()
+	lift := proxy.Fail(func(r testenv.Request) bool { return aboutRecords(r) && !r.IsWrite() }, http.StatusInternalServerError)
+	g = s.Gate("api", "revision: v2\n"+OnLamp("absent"))
+	g.WaitNotMet()
+	g.Patch("spec: {targets: null, " + always + "}")
+	lift()
+	g.WaitFor("its past", func(s Status) bool { return fmt.Sprint(s.Passed()) == "[v2 v1]" })
+}
+
+func TestAPassThatStagingHasForgottenIsRestored(t *testing.T) {
+	s := Isolated(t)
+	s.Start(s.Proxy(), "--records-per-gate=2")
+	production := "revision: v1\n" + On(`{apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}`, `{passed: {}}`)
+	staging, api := s.Gate("staging", "revision: v1\n"+always), s.Gate("api", production)
+	api.WaitOpened()
+	for _, revision := range []string{"v2", "v3"} {
+		staging.Patch("spec: {revision: " + revision + "}")
+		staging.WaitOpened()
+	}
+	waitRecords(s, "api v1 Passed", "staging v2 Passed", "staging v3 Passed")
+	api.Delete()
+	staging.Delete()
+	api = s.Gate("api", production)
+	api.WaitNotMet()
+	AssertEqual(t, "passed", s.Gate("staging", "revision: v3\n"+always).WaitOpened().Passed(), []string{"v3", "v2"})
+	api.WaitOpened()
 }

@@ -127,7 +127,7 @@ func TestRestoreIntoAFreshCluster(t *testing.T) {
 	restore(velero, backup)
 
 	for name, want := range before {
-		got := ExistingGate(fresh, fresh.NS, name).WaitFor(want.String(), func(s Status) bool { return s.State == want.State && s.Message() == want.Message() })
+		got := ExistingGate(fresh, fresh.NS, name).WaitFor(want.String(), func(s Status) bool { return s.State == want.State && strings.HasPrefix(s.Message(), want.Message()) })
 		AssertEqual(t, "the passed revisions of "+name, got.PassedRevisions, want.PassedRevisions)
 		if want.State == Closed {
 			ExistingGate(fresh, fresh.NS, name).AssertStates(Closed)
@@ -164,7 +164,7 @@ func testRebuild(m team) {
 	dir := m.T.TempDir()
 	run := func(start string) Waiter {
 		script := strings.Join(regexp.MustCompile(`(?m)^ *`+start+`.*$`).FindAllString(string(page), -1), "\n")
-		return StartScript(m.Sandbox, dir, "set +e\n"+strings.ReplaceAll(script, " -A ", " -n "+m.NS+" "), "KUBECONFIG="+m.Kubeconfig)
+		return StartScript(m.Sandbox, dir, strings.ReplaceAll(script, " -A ", " -n "+m.NS+" "), "KUBECONFIG="+m.Kubeconfig)
 	}
 	const rules = `targets: [{selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: staging}, validators: [{passed: {}}]}], when: [{approval: {}}]`
 	applyGit := func() {
@@ -196,6 +196,6 @@ func testRebuild(m team) {
 	loseAll()
 	applyGit()
 	says(m.Sandbox, "api", Closed, "has not passed")
-	run("kubectl gate open").Exits(0, "give --yes to open these 2 gates", "/web is overridden: Opened for revision v1")
+	run("kubectl gate open").Exits(0, "/web is overridden: Opened for revision v1")
 	says(m.Sandbox, "api", Opened, "rebuilding the cluster")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -107,7 +108,7 @@ func assertHistoryIsAsTold(c *company) {
 	table := StartScript(c.Sandbox, c.T.TempDir(), "kubectl gate history api -n shop", "KUBECONFIG="+c.dev.OwnKubeconfig)
 	table.Exits(0)
 	for row := range strings.Lines(table.Logs()) {
-		printed = append(printed, strings.Join(strings.Fields(row)[1:5], " "))
+		printed = append(printed, strings.Join(regexp.MustCompile(`  +`).Split(row, -1)[1:5], " "))
 	}
 	AssertEqual(c.T, "the history", printed, told)
 
@@ -123,6 +124,9 @@ func assertHistoryIsAsTold(c *company) {
 			AssertEqual(c.T, "verified in "+line, e.Verified, len(e.By) > 0)
 			logged = slices.Insert(logged, 0, strings.Join([]string{e.State, e.Revision, e.Reason, max("-", strings.Join(e.By, ","))}, " "))
 		}
+	}
+	for i := range told {
+		told[i] = strings.Replace(told[i], "dev (requester)", "-", 1)
 	}
 	AssertEqual(c.T, "the log", logged, told[1:])
 }

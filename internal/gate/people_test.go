@@ -31,7 +31,7 @@ func (p *people) Release()                                                 {}
 func (p *people) Read(in *evaluator.Input, _ []evidence.Cause) {
 	in.Locks, in.Approvals = p.policy, evaluator.Approvals{Policy: p.policy, Problem: p.unseen}
 	in.Records = p.records
-	if !evaluator.HasNoPast(&in.Previous) {
+	if !evaluator.MayRestore(&in.Previous) {
 		in.Records.Searching, in.Records.Past = false, nil
 	}
 	in.Approvals.Decisions = func(revision string) []evaluator.Decision {

@@ -54,7 +54,7 @@ func (g *Gate) waitsForPolicies(o *Outcome, in *evaluator.Input) bool {
 	return problem.Hold == evaluator.Loading && g.policiesWait.lasts(o, shortWait)
 }
 
-// waitsForRecords keeps a new gate from being evaluated before it has its past back, since a first verdict ends that chance.
+// waitsForRecords keeps a new gate from being evaluated before it has its past back, which may have a rejection.
 func (g *Gate) waitsForRecords(o *Outcome, in *evaluator.Input) bool {
 	if !in.Records.Searching {
 		g.recordsWait = boundedWait{}

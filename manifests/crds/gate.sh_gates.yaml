@@ -7428,6 +7428,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              recordsUnread:
+                description: 'RecordsUnread means that a new gate may yet be restored
+                  from records: its rules cannot be used, or the records cannot be
+                  read.'
+                type: boolean
               revision:
                 description: Revision is the spec.revision that the state was decided
                   for.

@@ -1429,7 +1429,7 @@ spec:
         variables.locks && variables.rights.check('configure').allowed() ||
         !authorizer.group('gate.sh').resource('gateapprovals').namespace(variables.gate.metadata.namespace).check('create').allowed()
       reason: Forbidden
-      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: set the revision with kubectl gate promote"
+      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: leave the revision out, and set it with kubectl gate promote"
 ---
 # Limits the right to patch Pods, which the controller has with --release-pods, to removing its own scheduling gates.
 apiVersion: admissionregistration.k8s.io/v1

@@ -75,7 +75,8 @@ func (p *Program) begin(in Input) *evaluation {
 	e.verdict = Verdict{
 		Pacing: p.pacing, ClassName: p.className, Continuity: e.continuity(), Revisions: Revisions{Request: e.request(), WithdrawnEarlier: withdrawnEarlier(before)},
 		Status: v1alpha1.GateStatus{
-			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(), OriginalUID: before.OriginalUID,
+			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(),
+			OriginalUID: before.OriginalUID, RecordsUnread: e.leavesRecordsUnread(),
 			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets, ClassAllowsRollback: p.class != nil && p.rollback > 0 && p.guardsImages,
 		},
 	}

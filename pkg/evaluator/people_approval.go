@@ -190,12 +190,12 @@ func (e *evaluation) countApprovals(a *approval, decisions []Decision) {
 	e.addApprovalResult(a, outcome, status)
 }
 
-// whyIgnored completes a sentence about an approval, or is "" if that counts.
+// whyIgnored completes a sentence about an approval, or is "" if that counts. One from a record was for an earlier request.
 func (e *evaluation) whyIgnored(a *approval, d Decision) string {
 	switch {
 	case !a.Has(d.By):
 		return "is not from someone eligible"
-	case !a.allowSelf && e.requester != "" && people.Person(d.By.Username) == people.Person(e.requester):
+	case !a.allowSelf && d.Recorded == nil && e.requester != "" && people.Person(d.By.Username) == people.Person(e.requester):
 		return "does not count, since they requested this revision"
 	case !e.isChecked(d) && d.Recorded != nil:
 		return "was restored before the policy on records was in force"

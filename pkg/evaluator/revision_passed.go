@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -68,8 +69,9 @@ func (p *passed) judge(s *subject) judgement {
 	// found leaves it to the gate at hand whether that counts.
 	found := func(state passState, why string) judgement {
 		gate := unstructured.Unstructured{Object: s.content}
+		originalUID, _, _ := unstructured.NestedString(s.content, "status", "originalUID")
 		j := valid
-		j.passes = []passResult{{hash(gate.GetNamespace(), gate.GetName(), gate.GetUID(), wanted, p.className), state, why}}
+		j.passes = []passResult{{hash(gate.GetNamespace(), gate.GetName(), cmp.Or(originalUID, string(gate.GetUID())), wanted, p.className), state, why}}
 		return j
 	}
 	decided, _, _ := unstructured.NestedString(s.content, "status", "revision")

@@ -41,7 +41,7 @@ type passes struct {
 func (e *evaluation) weighPasses(j judgement) judgement {
 	for _, p := range j.passes {
 		switch {
-		case p.state == passListed, p.state == passOutdated && e.open, p.state == passUnlisted && slices.Contains(e.in.Previous.SeenPasses, p.key):
+		case p.state == passListed, p.state == passOutdated && e.open, p.state == passUnlisted && e.hasSeen(p.key):
 			e.passes.seen = append(e.passes.seen, p.key)
 		default:
 			e.passes.withdrawn = e.passes.withdrawn || p.state == passWithdrawn
@@ -49,6 +49,12 @@ func (e *evaluation) weighPasses(j judgement) judgement {
 		}
 	}
 	return j
+}
+
+// hasSeen also goes by the record of a restored gate, since the gate that it asks may be restored later.
+func (e *evaluation) hasSeen(key string) bool {
+	before := &e.in.Previous
+	return slices.Contains(before.SeenPasses, key) || slices.Contains(e.in.Records.SeenPasses, key) && !slices.Contains(withdrawnEarlier(before), e.revision)
 }
 
 // rememberPasses forgets none while some gate is out of sight.

@@ -18,6 +18,8 @@ type Records struct {
 	Past *Past
 	// Decisions were made on the gate's revision before it was restored.
 	Decisions []Decision
+	// SeenPasses are those that the gate had for its revision then.
+	SeenPasses []string
 	// Policy is the one that checks who writes records, and Problem says why the decisions cannot be read.
 	Policy  Policy
 	Problem *Problem
@@ -33,19 +35,33 @@ type Past struct {
 	Passed, Withdrawn []v1alpha1.PassedRevision
 }
 
-// ApplyTo fills in a status that has no past. A nil Past changes nothing.
+// ApplyTo adds the past to a status, which may list what has happened while the records were unread. A nil Past changes nothing.
 func (p *Past) ApplyTo(s *v1alpha1.GateStatus) {
-	if p != nil {
-		s.OriginalUID, s.Revision, s.RollbackUntil = p.OriginalUID, p.Revision, p.RollbackUntil
-		s.PassedRevisions, s.WithdrawnRevisions = p.Passed, p.Withdrawn
+	if p == nil {
+		return
 	}
+	without := func(list, others []v1alpha1.PassedRevision) []v1alpha1.PassedRevision {
+		return slices.DeleteFunc(slices.Clone(list), func(r v1alpha1.PassedRevision) bool { return v1alpha1.IndexOfRevision(others, r.Revision) >= 0 })
+	}
+	withdrawn := slices.Concat(without(s.WithdrawnRevisions, p.Withdrawn), p.Withdrawn)
+	passed := without(slices.Concat(without(s.PassedRevisions, p.Passed), p.Passed), withdrawn)
+	s.PassedRevisions, s.WithdrawnRevisions = passed[:min(len(passed), v1alpha1.MaxPassedRevisions)], withdrawn[:min(len(withdrawn), v1alpha1.MaxWithdrawnRevisions)]
+	s.OriginalUID, s.Revision, s.RollbackUntil, s.RecordsUnread = p.OriginalUID, p.Revision, p.RollbackUntil, false
 }
 
-// HasNoPast reports whether a gate has never been evaluated for a revision by usable rules. Its class, or its first
-// revision, may come later than the gate.
-func HasNoPast(s *v1alpha1.GateStatus) bool {
-	unusable := []string{v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonClassNotFound, v1alpha1.ReasonOverBudget}
-	return s.OriginalUID == "" && len(s.PassedRevisions)+len(s.WithdrawnRevisions) == 0 && (s.Revision == "" || slices.Contains(unusable, s.OpenedCondition().Reason))
+// MayRestore reports whether a gate has yet to search for a past. It does so once it has a revision and usable rules,
+// either of which may come later than the gate.
+func MayRestore(s *v1alpha1.GateStatus) bool {
+	return s.RecordsUnread || s.Revision == "" && s.OriginalUID == "" && len(s.PassedRevisions)+len(s.WithdrawnRevisions) == 0
+}
+
+// leavesRecordsUnread keeps that chance for a gate that gets a status before it could search.
+func (e *evaluation) leavesRecordsUnread() bool {
+	before, isGate := &e.in.Previous, e.in.Gate != nil && e.in.Gate.Namespace() != ""
+	if e.revision == "" {
+		return before.RecordsUnread
+	}
+	return isGate && MayRestore(before) && (e.in.Records.Searching || e.unusable() != nil)
 }
 
 // Revision is the spec's.

@@ -109,6 +109,6 @@ func moved(stored, next v1alpha1.GateStatus) bool {
 		stored.ConsecutiveValidEvaluations != next.ConsecutiveValidEvaluations ||
 		!stored.LastCountedTime.Get().Equal(next.LastCountedTime.Get()) ||
 		next.ValidUntil != nil && (stored.ValidUntil == nil || next.ValidUntil.Before(stored.ValidUntil.Time)) ||
-		!samePassed(&stored, &next) || stored.OriginalUID != next.OriginalUID || !slices.Equal(rejecters(&stored), rejecters(&next)) || next.State == v1alpha1.Opened && stored.Revision != next.Revision ||
+		!samePassed(&stored, &next) || stored.OriginalUID != next.OriginalUID || stored.RecordsUnread && !next.RecordsUnread || !slices.Equal(rejecters(&stored), rejecters(&next)) || next.State == v1alpha1.Opened && stored.Revision != next.Revision ||
 		next.OpenedCondition().Reason == v1alpha1.ReasonDeadlineExceeded && (stored.OpenedCondition().Reason != v1alpha1.ReasonDeadlineExceeded || stored.SpecHash != next.SpecHash)
 }

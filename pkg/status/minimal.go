@@ -42,7 +42,8 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 		if v != &bare {
 			s.Revision, s.RollbackUntil, s.Deadline = previous.Revision, previous.RollbackUntil, t.deadline
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
-			s.FirstJudgedTime, s.SeenPasses, s.OriginalUID = t.firstJudged, previous.SeenPasses, previous.OriginalUID
+			s.FirstJudgedTime, s.SeenPasses = t.firstJudged, previous.SeenPasses
+			s.OriginalUID, s.RecordsUnread = previous.OriginalUID, previous.RecordsUnread
 			record(s, in, v)
 		}
 		if same(s, &in.Stored) {

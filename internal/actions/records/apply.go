@@ -14,6 +14,9 @@ const maxTargetMessage = 200
 // applyTo adds to a record what the status says of its revision. Doing so again changes nothing.
 func (g *gateState) applyTo(r *v1alpha1.GateRecordSpec, approvals approvalReader) {
 	revision, before := string(r.Revision), *r
+	if g.isBeingDeleted && r.Outcome == v1alpha1.OutcomeRejected {
+		return // the rejection may just have gone ahead of its gate
+	}
 	if revision == g.Revision || r.Outcome == "" {
 		r.Locked = g.isLocked
 	}
@@ -29,10 +32,17 @@ func (g *gateState) applyTo(r *v1alpha1.GateRecordSpec, approvals approvalReader
 		noteRequester(r, events)
 	}
 	addEvents(r, events.beforeOutcome...)
-	g.applyDecisions(r, approvals, isWithdrawn && (before.Entry == nil || !before.IsWithdrawn()))
+	// A status does not say who has decided on an earlier revision.
+	isNewlyListed := r.Entry != nil && (before.Entry == nil && revision != g.Revision || isWithdrawn && (before.Entry == nil || !before.IsWithdrawn()))
+	if !g.hasDecisionsOf(r) || isNewlyListed && len(g.Approvals) > 0 {
+		g.applyDecisions(r, approvals)
+	}
 	r.Outcome = g.outcome(r, isWithdrawn)
 	addEvents(r, g.outcomeEvents(&before, r)...)
 	addEvents(r, events.afterOutcome...)
+	if revision == g.Revision && g.State == v1alpha1.Opened && len(g.SeenPasses) > 0 {
+		r.SeenPasses = g.SeenPasses
+	}
 	if r.Evidence == nil || r.Evidence.Overridden && r.PassedAt != nil {
 		r.Evidence = cmp.Or(g.evidence(r), r.Evidence)
 	}
@@ -63,6 +73,7 @@ func (g *gateState) outcome(r *v1alpha1.GateRecordSpec, isWithdrawn bool) v1alph
 	revision := string(r.Revision)
 	isCurrent := revision == g.Revision
 	entry, _ := g.entryOf(revision)
+	hasFailedEarlier := r.Outcome == v1alpha1.OutcomeFailed || r.Outcome == "" && g.failure(revision) != ""
 	switch {
 	case (entry == nil || isWithdrawn) && g.isRejected(r):
 		return v1alpha1.OutcomeRejected
@@ -72,7 +83,7 @@ func (g *gateState) outcome(r *v1alpha1.GateRecordSpec, isWithdrawn bool) v1alph
 		return v1alpha1.OutcomeOverridden
 	case r.Entry != nil:
 		return v1alpha1.OutcomePassed
-	case isCurrent && hasFailed(&g.GateStatus), !isCurrent && (r.Outcome == v1alpha1.OutcomeFailed || r.Outcome == "" && g.failure(revision) != ""):
+	case isCurrent && hasFailed(&g.GateStatus), !isCurrent && hasFailedEarlier:
 		return v1alpha1.OutcomeFailed
 	case isCurrent:
 		return v1alpha1.OutcomeWaiting

@@ -99,7 +99,8 @@ func (b *backlog) thin(ns *namespaceBacklog, p *pending) {
 	}
 }
 
-// dropIfFull is for a gate that has gone. Budgets bound the gates that exist, and this bounds the others.
+// dropIfFull is for a gate that has gone. Budgets bound the gates that exist, and this bounds the others. What is left
+// is a job with no snapshot.
 func (b *backlog) dropIfFull(key types.NamespacedName) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -107,12 +108,11 @@ func (b *backlog) dropIfFull(key types.NamespacedName) {
 	if ns == nil || ns.bytes <= maxNamespaceBytes {
 		return
 	}
-	for _, p := range slices.Clone(ns.byName[key.Name]) {
-		if !p.isBusy {
+	for _, p := range ns.byName[key.Name] {
+		if !p.isBusy && len(p.snapshots) > 0 {
 			b.dropped()
 			ns.bytes -= sizeOf(p.snapshots)
-			p.snapshots, p.priority = nil, taken
-			b.remove(ns, p)
+			p.snapshots = nil
 		}
 	}
 }
@@ -176,7 +176,7 @@ func (b *backlog) putBack(j job, why setback) {
 }
 
 // left reports what a namespace has waiting.
-func (b *backlog) left(namespace string) (untried, toRetry bool) {
+func (b *backlog) left(namespace string) (hasUntried, hasRetries bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	ns := b.namespaces[namespace]

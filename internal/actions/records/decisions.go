@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/internal/rules/people"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -92,16 +91,11 @@ func (g *gateState) hasDecisionsOf(r *v1alpha1.GateRecordSpec) bool {
 	return len(lacking) == 0 && !mayBeRenewed
 }
 
-// applyDecisions brings a record's decisions and their events up to date. A status does not say who has rejected an
-// earlier revision, so it looks when one has just been withdrawn.
-func (g *gateState) applyDecisions(r *v1alpha1.GateRecordSpec, read approvalReader, isJustWithdrawn bool) {
-	if g.hasDecisionsOf(r) && (!isJustWithdrawn || len(g.Approvals) == 0) {
-		return
-	}
+// applyDecisions brings a record's decisions and their events up to date.
+func (g *gateState) applyDecisions(r *v1alpha1.GateRecordSpec, read approvalReader) {
 	all, policy := read()
 	own := g.approvalsFor(string(r.Revision), all)
 	g.forgetDeleted(r, own)
-	approvers, _ := g.named(string(r.Revision))
 	for _, a := range own {
 		by, isEligible := g.eligible(a.Spec.By)
 		isChecked := policy.Checked(a.CreationTimestamp.Time)
@@ -114,7 +108,7 @@ func (g *gateState) applyDecisions(r *v1alpha1.GateRecordSpec, read approvalRead
 			setDecision(r, decision)
 		case !isChecked:
 			continue
-		case slices.Contains(approvers, by.Username) && (a.Spec.Subject == g.ApprovalSubject || !g.namesDeciders(string(r.Revision))):
+		case g.hasCounted(r, &a):
 			decision.Subject = a.Spec.Subject
 			setDecision(r, decision)
 		case !takeBackRejection(r, decision):
@@ -124,14 +118,51 @@ func (g *gateState) applyDecisions(r *v1alpha1.GateRecordSpec, read approvalRead
 		event.By, event.Verified, event.Message = by.Username, isChecked, a.Spec.Comment
 		addEvents(r, event)
 	}
+	g.addVanishedRejections(r, own)
+}
+
+// hasCounted goes by the names in the status. For a revision that passed before it had a record, there may be none.
+func (g *gateState) hasCounted(r *v1alpha1.GateRecordSpec, a *v1alpha1.GateApproval) bool {
+	revision := string(r.Revision)
+	approvers, _ := g.named(revision)
+	switch {
+	case g.namesDeciders(revision):
+		return slices.Contains(approvers, a.Spec.By.Username) && a.Spec.Subject == g.ApprovalSubject
+	case len(approvers) > 0:
+		return slices.Contains(approvers, a.Spec.By.Username)
+	}
+	return r.Outcome == "" && r.PassedAt != nil && !a.CreationTimestamp.After(r.PassedAt.Time)
+}
+
+// addVanishedRejections is for those that the status names, and that have gone with the gate before they could be read.
+func (g *gateState) addVanishedRejections(r *v1alpha1.GateRecordSpec, own []v1alpha1.GateApproval) {
+	if !g.namesDeciders(string(r.Revision)) {
+		return
+	}
+	for _, a := range g.Approvals {
+		for _, name := range a.RejectedBy {
+			isRecorded := slices.ContainsFunc(r.Decisions, func(d v1alpha1.RecordedDecision) bool {
+				return d.By.Username == name && d.Decision == v1alpha1.Rejected
+			})
+			exists := slices.ContainsFunc(own, func(a v1alpha1.GateApproval) bool {
+				return a.Spec.By.Username == name && a.Spec.Decision == v1alpha1.Rejected
+			})
+			if isRecorded || exists {
+				continue
+			}
+			event := newEvent(v1alpha1.EventRejected, g.seen, g.failure(g.Revision))
+			event.By = name
+			addEvents(r, event)
+			by := v1alpha1.Approver{User: v1alpha1.User{Username: name}, Groups: a.Groups[:min(len(a.Groups), 1)]}
+			setDecision(r, v1alpha1.RecordedDecision{GateUID: g.uid, Time: event.Time, Decision: v1alpha1.Rejected, By: by})
+		}
+	}
 }
 
 // approvalsFor is in the evaluator's order: oldest first, and within one second the rejections last.
 func (g *gateState) approvalsFor(revision string, all []v1alpha1.GateApproval) []v1alpha1.GateApproval {
 	own := slices.DeleteFunc(slices.Clone(all), func(a v1alpha1.GateApproval) bool {
-		_, isRestored := a.Labels[approvals.RestoredLabel]
-		return a.Spec.Gate.UID != g.uid || string(a.Spec.Revision) != revision ||
-			a.Spec.Decision == v1alpha1.Approved && (isRestored || a.DeletionTimestamp != nil)
+		return a.Spec.Gate.UID != g.uid || string(a.Spec.Revision) != revision
 	})
 	slices.SortStableFunc(own, func(a, b v1alpha1.GateApproval) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Spec.Decision, b.Spec.Decision))

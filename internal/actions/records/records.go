@@ -100,11 +100,11 @@ func (w *Writer) Run(ctx context.Context, c actions.Controller) {
 	running.Go(func() { w.sweeper.run(ctx, c) })
 	w.queue.Run(ctx, workers, func(key types.NamespacedName) bool {
 		w.takeTurn(ctx, c, key.Namespace)
-		untried, failed := w.backlog.left(key.Namespace)
-		if untried {
+		hasUntried, hasRetries := w.backlog.left(key.Namespace)
+		if hasUntried {
 			w.queue.Add(key)
 		}
-		return !failed
+		return !hasRetries
 	})
 }
 

@@ -53,6 +53,7 @@ func TestWhatARecordSays(t *testing.T) {
 		"or is removed":                {func(w *world) { w.change(func(g *v1alpha1.Gate) { g.Spec.Revision = "" }) }, "Superseded: Requested dev, Superseded", ""},
 		"a pass outlasts its revision": {func(w *world) { approve(w, "ann"); w.release("v2") }, "Passed: " + passed + ", Superseded", ""},
 		"and a week of nights":         {func(w *world) { approve(w, "ann"); w.pass(7 * day) }, "Passed: " + passed, "Passed: Approved ann, Passed"},
+		"and both":                     {func(w *world) { approve(w, "ann"); w.release("v2"); w.pass(7 * day) }, "Passed: " + passed + ", Superseded", "Passed: Approved ann, Passed"},
 		"an approval at night waits":   {func(w *world) { w.pass(8 * time.Hour); approve(w, "ann") }, "Waiting: Requested dev, Approved ann", ""},
 		"the requester's is left out":  {func(w *world) { approve(w, "dev"); approve(w, "guest"); reject(w, "guest") }, "Waiting: Requested dev", ""},
 		"a failure":                    {func(w *world) { w.setBroken(true) }, "Failed: Requested dev, Failed", ""},
@@ -176,6 +177,9 @@ func TestRepeatingPushesNothingElseOut(t *testing.T) {
 		writes := w.writes
 		for i := range 30 {
 			w.promote(fmt.Sprint("junk", i), "dev")
+			if i%10 == 0 {
+				w.decide(v1alpha1.Rejected, fmt.Sprint("junk", i), "dev")
+			}
 			w.flush()
 		}
 		var kept []string
@@ -183,7 +187,7 @@ func TestRepeatingPushesNothingElseOut(t *testing.T) {
 			kept = append(kept, string(r.Spec.Revision))
 		}
 		slices.Sort(kept)
-		fixture.Equal(t, "the records", strings.Join(kept, " "), "junk27 junk28 junk29 v10 v11 v4 v5 v6 v7 v8 v9")
+		fixture.Equal(t, "the records", strings.Join(kept, " "), "junk20 junk28 junk29 v10 v11 v4 v5 v6 v7 v8 v9")
 		fixture.Equal(t, "the writes: a deletion, a creation and an update each time", w.writes-writes, 3*30)
 	})
 }
@@ -223,6 +227,45 @@ func TestAFullQuotaKeepsNoRejectionOut(t *testing.T) {
 		w.flush()
 		fixture.Equal(t, "the records", []string{w.story("v1"), w.story("v2")},
 			[]string{"Rejected: Requested dev, Approved ann, Passed, Superseded, Rejected bob", "Passed: Requested dev, Approved ann, Passed"})
+	})
+}
+
+func TestARejectionOutlastsItsGate(t *testing.T) {
+	for name, lose := range map[string]func(*world){
+		"that is deleted before the record is written": func(w *world) { w.stored, w.approvals = nil, nil },
+		"whose approvals are deleted first": func(w *world) {
+			w.flush()
+			w.approvals = w.approvals[:1]
+			w.change(func(g *v1alpha1.Gate) { g.DeletionTimestamp = new(metav1.Now()) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, defaults, func(t *testing.T, w *world) {
+				w.release("v1")
+				w.flush()
+				w.decide(v1alpha1.Rejected, "v1", "bob")
+				lose(w)
+				w.flush()
+				fixture.Equal(t, "the record", w.story("v1"), "Rejected: Requested dev, Approved ann, Passed, Rejected bob")
+				decisions := stored.DecisionsIn(w.record("v1"), "second")
+				if len(decisions) != 1 || decisions[0].Decision != v1alpha1.Rejected || !slices.Contains(decisions[0].By.Groups, "sre") {
+					t.Errorf("a new gate would take back %+v", decisions)
+				}
+			})
+		})
+	}
+}
+
+func TestRecordsThatHaveMissedAChangeRestoreNothing(t *testing.T) {
+	play(t, defaults, func(t *testing.T, w *world) {
+		w.release("v1")
+		w.flush()
+		w.decide(v1alpha1.Rejected, "v1", "bob")
+		w.writer.backlog.namespaces["shop"].bytes += maxNamespaceBytes
+		w.writer.HandleDeletion(w.object())
+		fixture.Equal(t, "the backlog", w.writer.backlog.of(api), stored.Writing)
+		w.flush()
+		fixture.Equal(t, "the rules' hash", w.record("v1").Labels[v1alpha1.CurrentLabel], stored.UnknownRules)
 	})
 }
 
@@ -331,6 +374,7 @@ func checkAgreement(t *rapid.T, w *world) {
 		r := w.record(revision)
 		if r == nil {
 			t.Fatalf("%s has no record", revision)
+			return
 		}
 		entry, isWithdrawn := status.entryOf(revision)
 		if (entry == nil) != (r.Spec.Entry == nil) || entry != nil && (!sameEntry(*entry, *r.Spec.Entry) || r.Spec.IsWithdrawn() != isWithdrawn) {

@@ -35,7 +35,7 @@ func isNews(c gate.Change) bool {
 	switch {
 	case latestRevision(after) == "":
 		return false
-	case after.Revision != "" && evaluator.HasNoPast(after):
+	case after.RecordsUnread && len(after.PassedRevisions) == 0:
 		return false // it may yet be restored, and then continues other records
 	case before == nil:
 		return true
@@ -48,7 +48,7 @@ func isNews(c gate.Change) bool {
 	}
 	return c.Entry != nil && (evaluator.IsImposed(c.Entry.Reason) || evaluator.IsImposed(before.OpenedCondition().Reason)) ||
 		before.ObservedGeneration != after.ObservedGeneration || before.SpecHash != after.SpecHash || before.Revision != after.Revision ||
-		evaluator.HasNoPast(before) != evaluator.HasNoPast(after) || hasFailed(before) != hasFailed(after) || enforced(before) != enforced(after) ||
+		before.RecordsUnread != after.RecordsUnread || hasFailed(before) != hasFailed(after) || enforced(before) != enforced(after) ||
 		!reflect.DeepEqual(before.Approvals, after.Approvals) ||
 		!slices.EqualFunc(before.PassedRevisions, after.PassedRevisions, sameEntry) || !slices.EqualFunc(before.WithdrawnRevisions, after.WithdrawnRevisions, sameEntry)
 }

@@ -89,17 +89,14 @@ func (s *sweeper) process(ctx context.Context, c actions.Controller, key types.N
 type candidate struct {
 	gate                  types.NamespacedName
 	name, resourceVersion string
-	// worth is higher for a record that is harder for a tenant to make.
-	worth        int
-	lastActivity time.Time
+	worth                 worth
+	lastActivity          time.Time
 }
 
 func newCandidate(r *v1alpha1.GateRecord) candidate {
-	c := candidate{gate: types.NamespacedName{Namespace: r.Namespace, Name: r.Spec.Gate.Name}, name: r.Name, resourceVersion: r.ResourceVersion, lastActivity: r.Spec.LastActivity()}
-	if isDecided(r) && r.Spec.Locked {
-		c.worth = 2
-	} else if isDecided(r) {
-		c.worth = 1
+	c := candidate{types.NamespacedName{Namespace: r.Namespace, Name: r.Spec.Gate.Name}, r.Name, r.ResourceVersion, worthOf(r), r.Spec.LastActivity()}
+	if c.worth == opened && r.Spec.Locked {
+		c.worth++ // a tenant can make gates of its own that open
 	}
 	return c
 }

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	stored "gate.sh/controller/internal/evidence/records"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )
@@ -22,8 +23,6 @@ const (
 	// othersAnnotation is on the current record. It has a hash of what the gate's other records have been told, so that
 	// those need not be read again.
 	othersAnnotation = "gate.sh/other-revisions"
-	// unknownRules matches no gate.
-	unknownRules = "unknown"
 )
 
 // update is the work on one gate's records.
@@ -33,13 +32,17 @@ type update struct {
 	states []*gateState
 	// latest is the revision whose record is the current one.
 	latest string
-	// stored has the records as they were read, and next as they should be. Both are by revision.
-	stored, next map[string]*v1alpha1.GateRecord
+	// found has the records as they were read, and next as they should be. Both are by revision.
+	found, next map[string]*v1alpha1.GateRecord
+	readErr     error
 }
 
 // update takes the gate's records that are labelled as current, and the version of their list.
 func (w *Writer) update(ctx context.Context, j job, records []*v1alpha1.GateRecord, version string) (err error) {
-	u := &update{Writer: w, job: j, stored: map[string]*v1alpha1.GateRecord{}, next: map[string]*v1alpha1.GateRecord{}}
+	u := &update{Writer: w, job: j, found: map[string]*v1alpha1.GateRecord{}, next: map[string]*v1alpha1.GateRecord{}}
+	if len(j.snapshots) == 0 {
+		return u.markIncomplete(ctx, records)
+	}
 	for _, s := range j.snapshots {
 		u.states = append(u.states, s.decode())
 	}
@@ -53,13 +56,24 @@ func (w *Writer) update(ctx context.Context, j job, records []*v1alpha1.GateReco
 	}
 	for _, r := range records {
 		if revision := string(r.Spec.Revision); r.Name == v1alpha1.RecordName(j.key.Name, j.originalUID, revision) {
-			u.stored[revision], u.next[revision] = r, r.DeepCopy()
+			u.found[revision], u.next[revision] = r, r.DeepCopy()
 		}
 	}
-	if err := u.applyStates(ctx, onlyCurrent); err != nil {
-		return err
+	u.applyStates(u.approvals(ctx), onlyCurrent)
+	if u.readErr != nil {
+		return u.readErr
 	}
 	return u.write(ctx)
+}
+
+// markIncomplete keeps any gate from being restored from records that have missed changes, which may be rejections.
+func (u *update) markIncomplete(ctx context.Context, current []*v1alpha1.GateRecord) (err error) {
+	for _, r := range current {
+		u.found[string(r.Spec.Revision)] = r.DeepCopy()
+		r.Labels[v1alpha1.CurrentLabel] = stored.UnknownRules
+		err = cmp.Or(err, u.store(ctx, r))
+	}
+	return err
 }
 
 func (u *update) lastState() *gateState { return u.states[len(u.states)-1] }
@@ -75,15 +89,20 @@ func (u *update) touchesOnly(current *v1alpha1.GateRecord) bool {
 	})
 }
 
-func (u *update) applyStates(ctx context.Context, onlyCurrent bool) (err error) {
-	approvals := sync.OnceValues(func() (all []v1alpha1.GateApproval, _ evaluator.Policy) {
-		all, err = u.opts.Records.Approvals(ctx, u.key)
+// approvals reads them at most once. If that fails, it gives none and sets readErr, and nothing is written.
+func (u *update) approvals(ctx context.Context) approvalReader {
+	return sync.OnceValues(func() ([]v1alpha1.GateApproval, evaluator.Policy) {
+		all, err := u.opts.Records.Approvals(ctx, u.key)
 		policy := u.opts.ApprovalsPolicy()
 		if err == nil && len(all) > 0 && policy.Problem != nil {
 			err = errors.New(policy.Problem.Message)
 		}
+		u.readErr = err
 		return all, policy
 	})
+}
+
+func (u *update) applyStates(approvals approvalReader, onlyCurrent bool) {
 	for _, g := range u.states {
 		revisions := []string{u.latest}
 		if !onlyCurrent {
@@ -92,12 +111,11 @@ func (u *update) applyStates(ctx context.Context, onlyCurrent bool) (err error) 
 		slices.Sort(revisions)
 		for _, revision := range slices.Compact(revisions) {
 			// After a failure, some records have had the earlier states already.
-			if old := u.stored[revision]; !u.isRetry || old == nil || g == u.lastState() || g.seen.After(old.Spec.UpdatedAt.Time) {
+			if old := u.found[revision]; !u.isRetry || old == nil || g == u.lastState() || g.seen.After(old.Spec.UpdatedAt.Time) {
 				u.applyState(g, u.record(revision), approvals)
 			}
 		}
 	}
-	return err
 }
 
 func (u *update) applyState(g *gateState, r *v1alpha1.GateRecord, approvals approvalReader) {
@@ -145,7 +163,7 @@ func (u *update) write(ctx context.Context) (err error) {
 	for _, r := range formerCurrent {
 		rulesHash = cmp.Or(rulesHash, r.Labels[v1alpha1.CurrentLabel])
 	}
-	current.Labels[v1alpha1.CurrentLabel] = cmp.Or(rulesHash, unknownRules)
+	current.Labels[v1alpha1.CurrentLabel] = cmp.Or(rulesHash, stored.UnknownRules)
 	metav1.SetMetaDataAnnotation(&current.ObjectMeta, othersAnnotation, u.lastState().hashOthers(u.latest))
 	if err != nil {
 		delete(current.Annotations, othersAnnotation)
@@ -164,7 +182,7 @@ func (u *update) write(ctx context.Context) (err error) {
 
 // store writes a record unless it is as it was read.
 func (u *update) store(ctx context.Context, r *v1alpha1.GateRecord) (err error) {
-	old := u.stored[string(r.Spec.Revision)]
+	old := u.found[string(r.Spec.Revision)]
 	if old != nil && maps.Equal(old.Labels, r.Labels) && maps.Equal(old.Annotations, r.Annotations) && bytes.Equal(encode(&old.Spec), encode(&r.Spec)) {
 		return nil
 	}

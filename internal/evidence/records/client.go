@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
+	"gate.sh/controller/internal/evidence/approvals"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -22,7 +23,7 @@ const (
 	pageSize = 100
 )
 
-// Client reads and writes GateRecords, with no cache.
+// Client reads and writes GateRecords, and reads the GateApprovals that go into them. It has no cache.
 type Client struct {
 	rest       rest.Interface
 	parameters runtime.ParameterCodec
@@ -52,39 +53,54 @@ func (c *Client) In(namespace string) *gentype.ClientWithList[*v1alpha1.GateReco
 
 // Each holds one page at a time. It returns the version of the list.
 func (c *Client) Each(ctx context.Context, namespace string, options metav1.ListOptions, visit func(*v1alpha1.GateRecord)) (version string, _ error) {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		if options.Continue != "" {
-			options.ResourceVersionMatch = "" // the pager clears only the version
+	return each(ctx, options, c.In(namespace).List, visit)
+}
+
+// OfGate lists the records with one original UID, as they were at an earlier list's version or later. That needs no waiting.
+func (c *Client) OfGate(ctx context.Context, namespace, originalUID, version string) (all []*v1alpha1.GateRecord, _ error) {
+	options := notOlderThan(version)
+	options.LabelSelector = v1alpha1.OriginalUIDLabel + "=" + originalUID
+	_, err := c.Each(ctx, namespace, options, func(r *v1alpha1.GateRecord) { all = append(all, r) })
+	return all, err
+}
+
+func notOlderThan(version string) metav1.ListOptions {
+	return metav1.ListOptions{ResourceVersion: version, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan}
+}
+
+// Approvals lists those of a gate's name, without the metadata that anyone could make large.
+func (c *Client) Approvals(ctx context.Context, gate types.NamespacedName) (all []v1alpha1.GateApproval, _ error) {
+	client := gentype.NewClientWithList(v1alpha1.GateApprovalResource, c.rest, c.parameters, gate.Namespace,
+		func() *v1alpha1.GateApproval { return new(v1alpha1.GateApproval) }, func() *v1alpha1.GateApprovalList { return new(v1alpha1.GateApprovalList) })
+	_, err := each(ctx, metav1.ListOptions{FieldSelector: "spec.gate.name=" + gate.Name}, client.List, func(a *v1alpha1.GateApproval) {
+		if _, isRestored := a.Labels[approvals.RestoredLabel]; a.Spec.Decision != v1alpha1.Approved || !isRestored && a.DeletionTimestamp == nil {
+			all = append(all, v1alpha1.GateApproval{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: a.CreationTimestamp}, Spec: a.Spec})
 		}
-		page, err := c.In(namespace).List(ctx, options)
+	})
+	return all, err
+}
+
+type list interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+func each[List list, Item runtime.Object](ctx context.Context, options metav1.ListOptions, get func(context.Context, metav1.ListOptions) (List, error), visit func(Item)) (string, error) {
+	var version string
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		page, err := get(ctx, options)
 		if err == nil {
-			version = page.ResourceVersion
+			version = page.GetResourceVersion()
 		}
 		return page, err
 	})
 	pages.PageSize, pages.PageBufferSize = pageSize, 0
 	err := pages.EachListItemWithAlloc(ctx, options, func(item runtime.Object) error {
-		visit(item.(*v1alpha1.GateRecord))
+		visit(item.(Item))
 		return nil
 	})
 	if err != nil {
 		return "", err
 	}
 	return version, nil
-}
-
-// Approvals lists those of a gate's name.
-func (c *Client) Approvals(ctx context.Context, gate types.NamespacedName) ([]v1alpha1.GateApproval, error) {
-	var list v1alpha1.GateApprovalList
-	err := c.rest.Get().Namespace(gate.Namespace).Resource(v1alpha1.GateApprovalResource).Param("fieldSelector", "spec.gate.name="+gate.Name).Do(ctx).Into(&list)
-	return list.Items, err
-}
-
-// OfGate lists the records with one original UID, as they were at an earlier list's version or later. That needs no waiting.
-func (c *Client) OfGate(ctx context.Context, namespace, originalUID, version string) (all []*v1alpha1.GateRecord, _ error) {
-	options := metav1.ListOptions{
-		LabelSelector: v1alpha1.OriginalUIDLabel + "=" + originalUID, ResourceVersion: version, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
-	}
-	_, err := c.Each(ctx, namespace, options, func(r *v1alpha1.GateRecord) { all = append(all, r) })
-	return all, err
 }

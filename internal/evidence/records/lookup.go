@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -23,7 +24,7 @@ type question struct{ revision, rulesHash, originalUID string }
 
 func (q question) isSearch() bool { return q.rulesHash != "" }
 
-// lookup is one gate's question. Only a worker reads it without Source.mu, and only until it is done.
+// lookup is one gate's question.
 type lookup struct {
 	gate    evidence.Gate
 	gateUID string
@@ -33,9 +34,10 @@ type lookup struct {
 }
 
 type result struct {
-	done      bool
-	past      *evaluator.Past
-	decisions []evaluator.Decision
+	done       bool
+	past       *evaluator.Past
+	decisions  []evaluator.Decision
+	seenPasses []string
 	// err is why the last try has failed.
 	err error
 }
@@ -49,14 +51,16 @@ func (s *Source) ask(gate evidence.Gate, uid string, q question) *lookup {
 	return l
 }
 
-// reuse reports whether a lookup answers a question. A search does so for the decisions too, once its past is stored.
-func (s *Source) reuse(l *lookup, q question) bool {
+// answer is false if the lookup is for another question. A search also answers the one that follows once its past is stored.
+func (s *Source) answer(l *lookup, q question) (_ result, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if past := l.result.past; past != nil && q == (question{revision: l.revision, originalUID: past.OriginalUID}) {
-		l.question, l.result.past = q, nil
+	r := l.result
+	if r.past != nil && q == (question{revision: l.revision, originalUID: r.past.OriginalUID}) {
+		r.past = nil
+		return r, true
 	}
-	return l.question == q
+	return r, l.question == q
 }
 
 func (s *Source) cancel(l *lookup) {
@@ -147,39 +151,55 @@ func (s *Source) search(ctx context.Context, namespace string, batch []*lookup) 
 	if ready == nil {
 		return results
 	}
-	latest := map[string]*v1alpha1.GateRecord{} // by the hash of the rules
+	matched := sets.New[string]()
 	selector := v1alpha1.CurrentLabel + " in (" + strings.Join(hashes, ",") + ")"
-	version, err := s.Client.Each(ctx, namespace, metav1.ListOptions{LabelSelector: selector}, func(r *v1alpha1.GateRecord) {
-		if hash := r.Labels[v1alpha1.CurrentLabel]; latest[hash] == nil || r.Spec.UpdatedAt.After(latest[hash].Spec.UpdatedAt.Time) {
-			latest[hash] = r
-		}
-	})
+	version, err := s.Client.Each(ctx, namespace, metav1.ListOptions{LabelSelector: selector}, func(r *v1alpha1.GateRecord) { matched.Insert(r.Labels[v1alpha1.CurrentLabel]) })
 	for _, l := range ready {
-		switch current := latest[l.rulesHash]; {
+		switch {
 		case err != nil:
 			// Without the CRD or the right to read, no record can have been written either.
 			results[l] = result{done: apierrors.IsNotFound(err) || apierrors.IsForbidden(err), err: err}
-		case current == nil || current.Spec.Gate.Name != l.gate.Key().Name:
-			results[l] = result{done: true}
+		case matched.Has(l.rulesHash):
+			results[l] = s.readPast(ctx, l, version)
 		default:
-			results[l] = s.readPast(ctx, l, current.Labels[v1alpha1.OriginalUIDLabel], version)
+			results[l] = result{done: true}
 		}
 	}
 	return results
 }
 
-func (s *Source) readPast(ctx context.Context, l *lookup, originalUID, version string) result {
-	records, err := s.Client.OfGate(ctx, l.gate.Key().Namespace, originalUID, version)
+// readPast goes by the last gate of the name alone. One before that would not know of its rejections.
+func (s *Source) readPast(ctx context.Context, l *lookup, version string) result {
+	key, options := l.gate.Key(), notOlderThan(version)
+	options.LabelSelector, options.FieldSelector = v1alpha1.CurrentLabel, "spec.gate.name="+key.Name
+	var originalUID string
+	var latest time.Time
+	_, err := s.Client.Each(ctx, key.Namespace, options, func(r *v1alpha1.GateRecord) {
+		isFromBeforeTheSearch := r.Spec.Gate.UID == l.gateUID && r.Labels[v1alpha1.CurrentLabel] == UnknownRules
+		if !isFromBeforeTheSearch && r.Spec.UpdatedAt.After(latest) {
+			originalUID, latest = r.Labels[v1alpha1.OriginalUIDLabel], r.Spec.UpdatedAt.Time
+		}
+	})
+	if err != nil {
+		return result{err: err}
+	}
+	records, err := s.Client.OfGate(ctx, key.Namespace, originalUID, version)
 	if err != nil {
 		return result{err: err}
 	}
 	r := result{done: true, past: pastOf(records, l.rulesHash)}
-	if r.past != nil && originalUID == l.gateUID {
+	if r.past == nil {
+		return r
+	}
+	if originalUID == l.gateUID {
 		r.past.OriginalUID = "" // the gate has lost its status
 	}
 	for _, record := range records {
-		if r.past != nil && string(record.Spec.Revision) == l.revision {
+		if string(record.Spec.Revision) == l.revision {
 			r.decisions = DecisionsIn(record, l.gateUID)
+			if r.past.Revision == l.revision {
+				r.seenPasses = record.Spec.SeenPasses
+			}
 		}
 	}
 	return r

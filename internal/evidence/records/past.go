@@ -7,6 +7,9 @@ import (
 	"gate.sh/controller/pkg/evaluator"
 )
 
+// UnknownRules is the value of the current record's label while the rules are not known. It matches no gate.
+const UnknownRules = "unknown"
+
 // pastOf takes all records of an earlier gate. It is nil unless that gate's last rules had the given hash.
 func pastOf(records []*v1alpha1.GateRecord, rulesHash string) *evaluator.Past {
 	records = slices.SortedFunc(slices.Values(records), func(a, b *v1alpha1.GateRecord) int { return b.Spec.UpdatedAt.Compare(a.Spec.UpdatedAt.Time) })
@@ -26,8 +29,6 @@ func pastOf(records []*v1alpha1.GateRecord, rulesHash string) *evaluator.Past {
 		}
 	}
 	slices.SortStableFunc(past.Passed, func(a, b v1alpha1.PassedRevision) int { return b.Time.Get().Compare(a.Time.Get()) })
-	past.Passed = past.Passed[:min(len(past.Passed), v1alpha1.MaxPassedRevisions)]
-	past.Withdrawn = past.Withdrawn[:min(len(past.Withdrawn), v1alpha1.MaxWithdrawnRevisions)]
 	return past
 }
 
@@ -42,10 +43,10 @@ func rollbackUntil(r *v1alpha1.GateRecord) (until *v1alpha1.Time) {
 }
 
 // DecisionsIn gives those of a record that a gate with this UID takes back: the rejections of the gates before it, and
-// their approvals if the revision has passed. Its own decisions are in GateApprovals.
+// their approvals while the revision counts as passed. A withdrawn one may have a rejection that no status has shown. Its own decisions are in GateApprovals.
 func DecisionsIn(r *v1alpha1.GateRecord, gateUID string) (decisions []evaluator.Decision) {
 	for _, d := range r.Spec.Decisions {
-		if d.GateUID != gateUID && (d.Decision != v1alpha1.Approved || r.Spec.PassedAt != nil) {
+		if d.GateUID != gateUID && (d.Decision != v1alpha1.Approved || r.Spec.Outcome == v1alpha1.OutcomePassed) {
 			decisions = append(decisions, evaluator.Decision{
 				GateApprovalSpec: v1alpha1.GateApprovalSpec{Subject: d.Subject, Revision: r.Spec.Revision, Decision: d.Decision, By: d.By, Comment: d.Comment},
 				Created:          d.Time.Time, Recorded: new(r.CreationTimestamp.Time),

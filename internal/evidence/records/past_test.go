@@ -59,11 +59,11 @@ func TestWhatAGateTakesBack(t *testing.T) {
 func TestWhichDecisionsAGateTakesBack(t *testing.T) {
 	const decisions = `decisions: [{gateUID: first, decision: Approved, by: {username: ann}}, {gateUID: first, decision: Rejected, by: {username: bob}},
   {gateUID: second, decision: Approved, by: {username: cy}}]`
-	for more, want := range map[string][]string{decisions: {"bob"}, decisions + `, passedAt: "2027-01-01T00:00:00Z"`: {"ann", "bob"}} {
+	for outcome, want := range map[string][]string{"Waiting": {"bob"}, "Withdrawn": {"bob"}, "Overridden": {"bob"}, "Passed": {"ann", "bob"}} {
 		var got []string
-		for _, d := range DecisionsIn(record("v1", 1, "Rejected", "", more), "second") {
+		for _, d := range DecisionsIn(record("v1", 1, outcome, "", decisions), "second") {
 			got = append(got, d.By.Username)
 		}
-		fixture.Equal(t, "the deciders", got, want)
+		fixture.Equal(t, "the deciders when "+outcome, got, want)
 	}
 }

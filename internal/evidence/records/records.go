@@ -95,9 +95,9 @@ func (s *Source) Bind(needs evidence.Needs) evidence.Binding {
 // question is zero if the gate needs nothing from its records.
 func (b *binding) question(in *evaluator.Input) question {
 	switch {
-	case b.source.Backlog != nil && evaluator.HasNoPast(&in.Previous):
+	case b.source.Backlog != nil && evaluator.MayRestore(&in.Previous):
 		return question{revision: b.program.Revision(), rulesHash: b.program.RulesHash(b.gate.Key().Name)}
-	case in.Previous.OriginalUID != "" && b.program.HasApprovals():
+	case in.Previous.OriginalUID != "":
 		return question{revision: b.program.Revision(), originalUID: in.Previous.OriginalUID}
 	}
 	return question{}
@@ -105,19 +105,18 @@ func (b *binding) question(in *evaluator.Input) question {
 
 func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
 	q := b.question(in)
-	if q == (question{}) {
-		b.dropLookup()
-		return
+	found, isAsked := result{}, false
+	if b.lookup != nil {
+		found, isAsked = b.source.answer(b.lookup, q)
 	}
-	if b.lookup == nil || !b.source.reuse(b.lookup, q) {
+	if !isAsked {
 		b.dropLookup()
-		b.lookup = b.source.ask(b.gate, gjson.Get(in.Gate.JSON(), "metadata.uid").Str, q)
+		if !q.isSearch() && (q.originalUID == "" || !b.program.HasApprovals()) {
+			return
+		}
+		found, b.lookup = result{}, b.source.ask(b.gate, gjson.Get(in.Gate.JSON(), "metadata.uid").Str, q)
 	}
-	b.source.mu.Lock()
-	found := b.lookup.result
-	b.source.mu.Unlock()
-
-	in.Records = evaluator.Records{Past: found.past, Decisions: found.decisions}
+	in.Records = evaluator.Records{Past: found.past, Decisions: found.decisions, SeenPasses: found.seenPasses}
 	switch {
 	case found.done:
 	case q.isSearch():
@@ -128,7 +127,7 @@ func (b *binding) Read(in *evaluator.Input, _ []evidence.Cause) {
 		in.Records.Searching = in.Previous.Revision != q.revision // or an override could bring back a rejected revision
 		in.Records.Problem = &evaluator.Problem{Hold: evaluator.Loading, Message: "its GateRecord is being read"}
 	}
-	if len(found.decisions) > 0 {
+	if len(found.decisions) > 0 && b.program.HasApprovals() {
 		if b.policy == nil {
 			b.policy = b.source.Policies.Follow(b.gate, policies.Records)
 		}

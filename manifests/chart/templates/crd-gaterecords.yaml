@@ -361,6 +361,13 @@ spec:
                 maxLength: 255
                 pattern: ^[A-Za-z0-9][-A-Za-z0-9_.:@+/]*$
                 type: string
+              seenPasses:
+                description: SeenPasses are the gate's status.seenPasses when it was
+                  last open for the revision. A restored gate takes them back.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               updatedAt:
                 description: UpdatedAt is when the controller saw the status that
                   last changed the record.

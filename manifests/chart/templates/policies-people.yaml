@@ -215,7 +215,7 @@ spec:
         variables.locks && variables.rights.check('configure').allowed() ||
         !authorizer.group('gate.sh').resource('gateapprovals').namespace(variables.gate.metadata.namespace).check('create').allowed()
       reason: Forbidden
-      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: set the revision with kubectl gate promote"
+      message: "the gate is locked, and you may approve here, so spec.requestedBy must name you: leave the revision out, and set it with kubectl gate promote"
 {{- range list "approvals" "records" "locks" }}
 ---
 {{ include "gate.policyBinding" (list $ .) }}

@@ -119,6 +119,10 @@ type GateRecordSpec struct {
 	// Entry is the revision's entry in the gate's passed or withdrawn revisions. A restored gate takes it back.
 	// +optional
 	Entry *PassedRevision `json:"entry,omitempty"`
+	// SeenPasses are the gate's status.seenPasses when it was last open for the revision. A restored gate takes them back.
+	// +optional
+	// +listType=atomic
+	SeenPasses []string `json:"seenPasses,omitempty"`
 	// Decisions has each person's latest approval or rejection that has counted. A restored gate takes them back.
 	// +optional
 	// +listType=atomic

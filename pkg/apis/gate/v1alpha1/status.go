@@ -111,6 +111,9 @@ type GateStatus struct {
 	// OriginalUID is set on a gate that has been restored from the records of an earlier one. It is the UID of the first.
 	// +optional
 	OriginalUID string `json:"originalUID,omitempty"`
+	// RecordsUnread means that a new gate may yet be restored from records: its rules cannot be used, or the records cannot be read.
+	// +optional
+	RecordsUnread bool `json:"recordsUnread,omitempty"`
 	// RollbackUntil is when the rollback under way ends.
 	// +optional
 	RollbackUntil *Time `json:"rollbackUntil,omitempty"`

@@ -991,6 +991,11 @@ func (in *GateRecordSpec) DeepCopyInto(out *GateRecordSpec) {
 		*out = new(PassedRevision)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.SeenPasses != nil {
+		in, out := &in.SeenPasses, &out.SeenPasses
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Decisions != nil {
 		in, out := &in.Decisions, &out.Decisions
 		*out = make([]RecordedDecision, len(*in))
