@@ -35,10 +35,10 @@ metadata:
     app.kubernetes.io/instance: "gate-controller"
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, clustergates]
+    resources: [gates, gatenotifiers, clustergates, clustergatenotifiers]
     verbs: [list, watch]
   - apiGroups: [gate.sh]
-    resources: [gates/status, clustergates/status]
+    resources: [gates/status, gatenotifiers/status, clustergates/status, clustergatenotifiers/status]
     verbs: [patch]
   - apiGroups: [gate.sh]
     resources: [gateapprovals]

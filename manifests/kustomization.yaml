@@ -2,9 +2,11 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - namespace.yaml
+  - crds/gate.sh_clustergatenotifiers.yaml
   - crds/gate.sh_clustergates.yaml
   - crds/gate.sh_gateapprovals.yaml
   - crds/gate.sh_gateclasses.yaml
+  - crds/gate.sh_gatenotifiers.yaml
   - crds/gate.sh_gaterecords.yaml
   - crds/gate.sh_gates.yaml
   - crds/gate.sh_prometheussources.yaml

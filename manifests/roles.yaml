@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals, gaterecords]
+    resources: [gates, gateapprovals, gaterecords, gatenotifiers]
     verbs: [get, list, watch]
 ---
 # These have no namespace, so it takes a ClusterRoleBinding, also through view.
@@ -67,5 +67,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates]
+    resources: [gates, gatenotifiers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]

@@ -3,15 +3,24 @@ package main
 import (
 	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/actions/events"
+	"gate.sh/controller/internal/actions/notify"
 	"gate.sh/controller/internal/actions/pods"
 	"gate.sh/controller/internal/actions/records"
 	"gate.sh/controller/internal/actions/strict"
+	"gate.sh/controller/internal/controller/shard"
+	"gate.sh/controller/internal/evidence/calls"
+	"gate.sh/controller/internal/evidence/calls/outbound"
+	"gate.sh/controller/pkg/informers"
 )
 
 // newActions lists what follows a change of a gate.
-func newActions(f *flags, opts actions.Options, sources sources) []actions.Action {
+func newActions(f *flags, opts actions.Options, sources sources, cache *informers.Cache) []actions.Action {
 	recorder := events.New(opts)
-	all := []actions.Action{recorder, strict.New(opts)}
+	notifiers := notify.New(notify.Options{
+		Options: opts, Cache: cache, Outbound: sources.notifications, IsInShard: shard.Contains,
+		Reach: func(namespace string) outbound.Reach { return calls.Reach(f.tenancy.Mode, namespace) },
+	})
+	all := []actions.Action{recorder, strict.New(opts), notifiers}
 	if f.records.PerGate > 0 {
 		all = append(all, records.New(opts, f.records, sources.records))
 	}

@@ -21,6 +21,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"gate.sh/controller/internal/actions"
+	"gate.sh/controller/internal/actions/notify"
 	"gate.sh/controller/internal/controller"
 	"gate.sh/controller/internal/controller/retryafter"
 	"gate.sh/controller/internal/controller/shard"
@@ -93,7 +94,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
 	f.controller.Actions = newActions(f, actions.Options{
 		Client: client, Dynamic: dynamicClient, Logger: log, Metrics: m, Namespaces: f.controller.Namespaces, Workers: f.controller.Workers,
-	}, sources)
+	}, sources, cache)
 	c, err := controller.New(f.controller)
 	if err != nil {
 		return err
@@ -152,10 +153,13 @@ func newCache(f *flags, config *rest.Config, log *slog.Logger) (*informers.Cache
 }
 
 func outline(kind schema.GroupVersionKind, o *object.Object) *object.Object {
-	if v1alpha1.IsGate(kind.GroupKind()) {
+	switch {
+	case v1alpha1.IsGate(kind.GroupKind()):
 		return gate.Outline(o)
-	} else if kind == approvals.Resource.Kind {
+	case kind == approvals.Resource.Kind:
 		return approvals.Outline(o)
+	case v1alpha1.IsNotifier(kind.GroupKind()):
+		return notify.Outline(o)
 	}
 	return o.Outline("")
 }

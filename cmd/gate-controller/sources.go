@@ -28,8 +28,10 @@ type sources struct {
 	classes    *classes.Source
 	records    *records.Source
 	checkpoint *access.Checkpoint
-	budgets    []*budget.Budget
-	close      func()
+	// notifications is under the same rules as the client for calls, and has slots of its own.
+	notifications *outbound.Client
+	budgets       []*budget.Budget
+	close         func()
 }
 
 // One namespace may take so much for the rendered requests of its chains under way, and for its distinct queries with their answers.
@@ -46,7 +48,7 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 	objects := cluster.New(cluster.Options{Cache: cache, Checkpoint: checkpoint, Budget: objectBudget, Namespaces: f.controller.Namespaces})
 	censuses := unique.New(objects)
 	f.calls.Secret, f.calls.Service = checkpoint.Secret, checkpoint.Service
-	caller := outbound.New(f.calls)
+	caller, notifications := outbound.New(f.calls), outbound.New(f.calls)
 	// A client of their own, so that queries and calls never wait for each other. Each PrometheusSource has its own bound.
 	asker := outbound.New(outbound.Options{Allow: f.calls.Allow, Secret: promql.CacheSecrets(checkpoint.Secret), Concurrency: math.MaxInt32, PerNamespace: math.MaxInt32})
 	queryBudget := budget.New("query_bytes", queryBytes, "queries and their answers", budget.Bytes(queryBytes))
@@ -67,13 +69,15 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 			approvals.New(cache, admission),
 			gateRecords,
 		},
-		checkpoint: checkpoint,
-		budgets:    []*budget.Budget{checkpoint.Quota, objectBudget, callBudget, queryBudget},
+		checkpoint:    checkpoint,
+		notifications: notifications,
+		budgets:       []*budget.Budget{checkpoint.Quota, objectBudget, callBudget, queryBudget},
 		close: func() {
 			gateRecords.Close()
 			queries.Close()
 			asker.Close()
 			caller.Close()
+			notifications.Close()
 			checkpoint.Close()
 			censuses.Close()
 		},

@@ -18,7 +18,7 @@ func TestWholeCluster(t *testing.T) {
 		s := cluster.Sandbox(t)
 		s.RunKubectl("apply", "-f", CRDDir)
 		s.RunKubectl("apply", "--server-side", "-f", CRDDir)
-		AssertContains(t, s.RunKubectl("api-resources", "--api-group=gate.sh", "-o", "name"), "clustergates.gate.sh\ngateapprovals.gate.sh\ngateclasses.gate.sh\ngaterecords.gate.sh\ngates.gate.sh")
+		AssertContains(t, s.RunKubectl("api-resources", "--api-group=gate.sh", "-o", "name"), "clustergates.gate.sh\ngateapprovals.gate.sh\ngateclasses.gate.sh\ngatenotifiers.gate.sh\ngaterecords.gate.sh\ngates.gate.sh")
 	})
 
 	t.Run("an API server restart closes nothing", func(t *testing.T) {

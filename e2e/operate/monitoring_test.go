@@ -126,6 +126,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	}
 	invalid := f.Gate("invalid", On(`{apiVersion: v1, kind: ConfigMap}`, `{cel: "1 +"}`))
 	invalid.WaitReason("InvalidSpec")
+	f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: GateNotifier, metadata: {name: chat}, spec: {urlFrom: {secretKeyRef: {name: absent, key: url}}}}`)
 	f.ClusterGate("wide", On(`{apiVersion: v1, kind: Namespace, name: $NS}`)).WaitOpened()
 	f.PrometheusSource("", prom.URL(), `namespaceSelector: {}`)
 	for index := range f.layout.Shards {
@@ -325,6 +326,8 @@ var alertCases = []struct {
 	{"GateNotEnforced", "the namespace has got its label", false, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "2x28 stale"}},
 	{"GateRecordsFailing", "a quota is full", true, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x10 2x20"}},
 	{"GateRecordsFailing", "the API server was away for a moment", false, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x24 2x3 stale"}},
+	{"GateNotifierFailing", "its URL has been revoked", true, map[string]string{`gate_notifier_failing{namespace="shop",name="chat"}`: "0x10 1x20"}},
+	{"GateNotifierFailing", "its receiver was away for a moment", false, map[string]string{`gate_notifier_failing{namespace="shop",name="chat"}`: "0x20 1x5 0x5"}},
 	{"GateSoakStopped", "a clock stands still", true, map[string]string{`gate_soaking_gates{namespace="shop",clock="stopped"}`: "1x30"}},
 	{"GateSoakStopped", "one runs, and one has only just stopped", false, map[string]string{
 		`gate_soaking_gates{namespace="shop",clock="running"}`: "1x30", `gate_soaking_gates{namespace="shop",clock="stopped"}`: "_x25 1x5",

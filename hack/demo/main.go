@@ -74,7 +74,7 @@ func run(ctx context.Context, playground bool) (err error) {
 		Path: filepath.Join(bin, "gate-controller"),
 		Args: []string{
 			"--kubeconfig", cluster.Kubeconfig, "--metrics-bind-address=0", "--health-probe-bind-address=0",
-			"--external-allow=127.0.0.0/8", // for Prometheus
+			"--external-allow=127.0.0.0/8", // for Prometheus and the receiver
 		},
 		Output: log,
 	})
@@ -101,7 +101,12 @@ func run(ctx context.Context, playground bool) (err error) {
 	if err := (&story{cluster: cluster, service: service, dir: dir, bin: bin}).tell(live); err != nil || !playground {
 		return err
 	}
-	printInvitation(cluster, bin, log.Name())
+	receiver := newReceiver(os.Stdout)
+	defer receiver.Close()
+	if err := addNotifier(live, cluster.Config, receiver.URL); err != nil {
+		return err
+	}
+	printInvitation(cluster, bin, log.Name(), receiver.URL)
 	<-live.Done()
 	if ctx.Err() != nil {
 		return nil // a signal is how a playground ends
@@ -109,7 +114,7 @@ func run(ctx context.Context, playground bool) (err error) {
 	return context.Cause(live)
 }
 
-func printInvitation(cluster *testenv.Cluster, bin, log string) {
+func printInvitation(cluster *testenv.Cluster, bin, log, receiver string) {
 	say("The playground is ready. Ctrl-C removes it. In another terminal:")
 	fmt.Printf(`
 export KUBECONFIG=%s
@@ -120,7 +125,9 @@ kubectl get gates -A -o wide
 
 # There is no kubelet. Write the status of any other workload yourself, with kubectl patch --subresource=status.
 
+# This terminal prints the notifications of all gates. Your own notifiers can send to %s too.
+
 # The controller's log:
 tail -f %s
-`, quote(cluster.Kubeconfig), quote(bin+":"+cluster.Assets), quote(log))
+`, quote(cluster.Kubeconfig), quote(bin+":"+cluster.Assets), receiver, quote(log))
 }

@@ -27,7 +27,16 @@ type Transition struct {
 	Rules gate.Rules
 	// Confirmed is nil unless a Waiter awaits the gate, and may act on this status.
 	Confirmed *gate.ConfirmedState
-	// Fence fails once this replica may no longer act on the gate. An action checks it before each write.
+	// Shard has the gate. An action checks its Fence before each write.
+	*Shard
+}
+
+// Shard is one unbroken ownership of some of the gates.
+type Shard struct {
+	// ID is the same for every owner, and names the way in which the gates are divided too.
+	ID  string
+	Has func(types.NamespacedName) bool
+	// Fence fails for good once this replica may no longer act on the gates.
 	Fence func() error
 }
 
@@ -50,6 +59,13 @@ type Waiter interface {
 	SetState(types.NamespacedName, *gate.ConfirmedState)
 }
 
+// ShardHandler is an action that keeps something for each shard.
+type ShardHandler interface {
+	Action
+	// HandleShard must not block. It comes before the shard's first transition.
+	HandleShard(*Shard)
+}
+
 // DeletionHandler is an action that keeps something of gates that have gone.
 type DeletionHandler interface {
 	Action
@@ -64,6 +80,8 @@ type Controller interface {
 	Owned(types.NamespacedName) (*object.Object, bool)
 	// GatesIn returns the cached Gates of a namespace, whoever owns them.
 	GatesIn(namespace string) []*object.Object
+	// CachedGates returns all gates, whoever owns them. They are not complete while a watch is loading or interrupted.
+	CachedGates() (_ []*object.Object, isComplete bool)
 	// RequestState has the Waiters given a gate's confirmed state, if this replica owns the gate.
 	RequestState(types.NamespacedName)
 	// Busy reports whether a gate is being evaluated or written.

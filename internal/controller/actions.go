@@ -24,7 +24,7 @@ func (c *Controller) startActions() {
 
 // publish is for a status that is stored.
 func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.ConfirmedState) {
-	t := actions.Transition{Key: g.Key(), UID: g.UID(), Gate: g.Object(), Change: change, Rules: g.RulesOf(change.After), Confirmed: confirmed, Fence: r.shared.Fence}
+	t := actions.Transition{Key: g.Key(), UID: g.UID(), Gate: g.Object(), Change: change, Rules: g.RulesOf(change.After), Confirmed: confirmed, Shard: r.shard}
 	if e := t.Entry; e != nil {
 		r.Logger.Info("History", "namespace", t.Key.Namespace, "name", t.Key.Name, "uid", t.UID, "at", e.Time.UTC(),
 			"state", e.State, "reason", e.Reason, "message", e.Message, "revision", e.Revision, "by", e.By, "verified", e.Verified)
@@ -34,6 +34,14 @@ func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.Confi
 	}
 	for _, action := range r.Actions {
 		action.Handle(t)
+	}
+}
+
+func (c *Controller) publishShard(shard *actions.Shard) {
+	for _, action := range c.Actions {
+		if handler, ok := action.(actions.ShardHandler); ok {
+			handler.HandleShard(shard)
+		}
 	}
 }
 
@@ -48,6 +56,12 @@ func (c *Controller) publishDeletion(last *object.Object) {
 // GatesIn implements actions.Controller.
 func (c *Controller) GatesIn(namespace string) []*object.Object {
 	return slices.DeleteFunc(c.gates.list(), func(o *object.Object) bool { return o.Namespace() != namespace })
+}
+
+// CachedGates implements actions.Controller.
+func (c *Controller) CachedGates() (_ []*object.Object, isComplete bool) {
+	isComplete = c.gates.isComplete()
+	return c.gates.list(), isComplete
 }
 
 // Busy implements actions.Controller.

@@ -124,6 +124,7 @@ func (c *Controller) Loaded() <-chan struct{} { return c.gates.loaded }
 // Serve looks after the gates that owner has. Once ctx ends, it returns when it has stopped acting on them.
 func (c *Controller) Serve(ctx context.Context, owner Owner) {
 	r := newRunner(c, owner)
+	c.publishShard(r.shard)
 	c.mu.Lock()
 	c.runners = append(slices.Clip(c.runners), r)
 	c.mu.Unlock()

@@ -93,6 +93,7 @@ func (s *stage) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+func (s *stage) ID() string                        { return "" }
 func (s *stage) Name() string                      { return "" }
 func (s *stage) Has(key types.NamespacedName) bool { return key.Name != "foreign" }
 func (s *stage) Left() time.Duration               { return time.Duration(s.left.Load()) }

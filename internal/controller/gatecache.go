@@ -121,3 +121,15 @@ func (c *gateCache) list() []*object.Object {
 	}
 	return all
 }
+
+// isComplete takes a scope that is forbidden, or not served, for one without gates.
+func (c *gateCache) isComplete() bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, v := range c.views {
+		if phase := v.Health().Phase; phase == informers.Loading || phase == informers.Interrupted {
+			return false
+		}
+	}
+	return true
+}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
+	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/pkg/object"
@@ -28,6 +29,7 @@ const retrying = "its last write failed"
 // Owner is the right to act on some of the gates.
 type Owner interface {
 	Name() string
+	ID() string
 	Has(key types.NamespacedName) bool
 	// Left is how much longer the right is sure to last.
 	Left() time.Duration
@@ -37,6 +39,7 @@ type Owner interface {
 type runner struct {
 	*Controller
 	owner   Owner
+	shard   *actions.Shard
 	shared  gate.Options
 	queue   *queue.Queue
 	batcher *batcher
@@ -52,6 +55,7 @@ type runner struct {
 
 func newRunner(c *Controller, owner Owner) *runner {
 	r := &runner{Controller: c, owner: owner, batcher: newBatcher(), known: map[types.NamespacedName]*gate.Gate{}, logging: rate.Sometimes{First: 5, Interval: 10 * time.Second}}
+	r.shard = &actions.Shard{ID: owner.ID(), Has: owner.Has, Fence: r.fence}
 	r.queue = queue.New(queue.Options{Name: owner.Name(), Limit: c.limit, OnTimer: func(key types.NamespacedName) {
 		if g := r.lookup(key); g != nil {
 			g.Note(evidence.Cause{What: "its timer"})

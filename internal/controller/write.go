@@ -72,7 +72,7 @@ func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome,
 	case isOutdated(err):
 		r.Metrics.Wrote(metrics.WriteConflict, time.Since(began))
 		// Or whoever keeps editing the spec would keep a rejected revision among the passed ones.
-		if patch := status.PatchRejections(g.Object(), outcome.Previous(), outcome.Why.Verdict.Revisions.Rejected); patch != nil {
+		if patch := status.PatchRejections(g.Object(), outcome.Previous(), &outcome.Why.Verdict, time.Now()); patch != nil {
 			_, _ = r.patch(ctx, g.Object(), patch) // the next verdict tries again
 		}
 		return errOutdated

@@ -210,11 +210,11 @@ func TestHistory(t *testing.T) {
 			w.labels = ""
 			w.edit(strings.ReplaceAll(v1+hotfix, "revision: v1", "revision: v2"))
 		}, []string{"v1 Opened Overridden b", "v2 Opened Overridden b?"}},
-		"a rejection is no act of the overrider, and shows when the override ends": {func(w *world) {
+		"a rejection has an entry of its own, and decides when the override ends": {func(w *world) {
 			w.edit(`revision: v1, when: [{approval: {}}], override: {state: Opened, until: "2026-06-05T13:00:00Z", by: {username: b}}`)
 			w.reject("v1", "a")
 			w.pass(time.Hour)
-		}, []string{"v1 Opened Overridden b?", "v1" + failedGate + " a"}},
+		}, []string{"v1 Opened Overridden b?", "v1 Opened Overridden b?", "v1" + failedGate + " a"}},
 		"a closing is no act of the approvers": {func(w *world) {
 			w.edit(v1 + `when: [{approval: {}}], override: {state: Opened, until: "2026-06-05T13:00:00Z"}`)
 			w.target, w.unconfirmed = lit, true
@@ -226,7 +226,7 @@ func TestHistory(t *testing.T) {
 			w.reject("v1", "a")
 			w.approve("v1", "b")
 			w.approve("v1", "a")
-		}, []string{"v1" + failedGate + " a", "v1" + open + " b,a"}},
+		}, []string{"v1" + notMet, "v1" + failedGate + " a", "v1" + open + " b,a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := play(t, v1, func(w *world) { w.settle(); c.script(w) })

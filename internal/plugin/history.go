@@ -90,11 +90,17 @@ func (o *historyOptions) showRevision(cmd *cobra.Command, c *cluster, key types.
 func printHistory(w io.Writer, history []v1alpha1.HistoryEntry) error {
 	rows := [][]string{{"TIME", "STATE", "REVISION", "REASON", "BY", "MESSAGE"}}
 	for _, e := range history {
+		at := e.Time.UTC().Format(time.RFC3339)
+		for _, r := range e.Rejections {
+			if r.Revision != e.Revision || e.Reason != v1alpha1.ReasonFailed { // or the entry's own row says it
+				rows = append(rows, []string{at, string(e.State), r.Revision, string(v1alpha1.Rejected), markUnverified(r.By, r.Verified), r.Comment})
+			}
+		}
 		by := markUnverified(strings.Join(e.By, ","), e.Verified)
 		if request := e.Request; by == "" && request != nil && request.By != "" {
 			by = markUnverified(request.By+" (requester)", request.Verified)
 		}
-		rows = append(rows, []string{e.Time.UTC().Format(time.RFC3339), string(e.State), e.Revision, e.Reason, by, e.Message})
+		rows = append(rows, []string{at, string(e.State), e.Revision, e.Reason, by, e.Message})
 	}
 	return printTable(w, rows)
 }

@@ -100,7 +100,7 @@ rbac:
   read: []
   # Lets the controller get Secrets by name, which tokenFrom needs.
   tokenSecrets: true
-  # Adds Gates to the view, edit and admin roles, and the right to read approvals, records, classes and ClusterGates.
+  # Adds Gates and GateNotifiers to the view, edit and admin roles, and the right to read approvals, records, classes and ClusterGates.
   aggregateToDefaultRoles: true
 
 flowSchema:

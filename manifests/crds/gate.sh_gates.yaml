@@ -7169,6 +7169,13 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              askedForApproval:
+                description: AskedForApproval are the last 10 revisions, or subjects,
+                  that have waited for nothing but approvals and time windows.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               blockers:
                 description: |-
                   Blockers say why the gate is closed: one for each rule, up to 32, the decisive ones first. Each has a path, a
@@ -7268,6 +7275,22 @@ spec:
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
+              droppedEvents:
+                description: DroppedEvents says how recent the events are that the
+                  history has dropped, so that a notifier can tell that it has missed
+                  some.
+                properties:
+                  other:
+                    description: Other is for the rest.
+                    format: date-time
+                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  state:
+                    description: State is for Opened and Closed.
+                    format: date-time
+                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                type: object
               firstJudgedTime:
                 description: FirstJudgedTime is what the deadline of a class counts
                   from. It goes once the gate has opened.
@@ -7311,7 +7334,7 @@ spec:
                 type: string
               history:
                 description: |-
-                  History has the last 10 changes of state, revision, override or rejection, newest first. Each has a time, a
+                  History has the last 10 changes, newest first. Each has a number, the events that notifiers send for it, a time, a
                   state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
                   request, who set the revision.
                 items:

@@ -117,6 +117,13 @@ spec:
           annotations:
             summary: 'The records of {{ $value }} gates in {{ $labels.namespace }} cannot be written.'
             runbook: docs/operating/runbook.md#gaterecordsfailing
+        - alert: GateNotifierFailing
+          expr: max by (namespace, name) (gate_notifier_failing{job="gate-controller"}) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: 'The notifier {{ $labels.name }} in {{ or $labels.namespace "the cluster" }} cannot deliver.'
+            runbook: docs/operating/runbook.md#gatenotifierfailing
         - alert: GateSoakStopped
           expr: sum by (namespace) (gate_soaking_gates{job="gate-controller", clock="stopped"}) > 0
           for: 20m

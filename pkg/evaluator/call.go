@@ -113,7 +113,7 @@ func (c *call) compileTemplates(rules condition.Compiler, s *v1alpha1.ExternalCa
 		return err
 	}
 	if literal, ok := c.url.Literal(); ok {
-		if _, err := parseURL(literal); err != nil {
+		if _, err := ParseURL(literal); err != nil {
 			return invalid(at.Child("url"), "%v", err)
 		}
 	}
@@ -135,8 +135,8 @@ func (c *call) compileTemplates(rules condition.Compiler, s *v1alpha1.ExternalCa
 	return nil
 }
 
-// parseURL never quotes the text, whose query may be a secret.
-func parseURL(text string) (*url.URL, error) {
+// ParseURL never quotes the text, whose query may be a secret.
+func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.RawQuery, " ") {
 		return nil, errors.New("is not an http or https URL; urlquery and pathEscape escape its parts")

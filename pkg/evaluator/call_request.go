@@ -101,7 +101,7 @@ func (c *call) render(env *condition.Env) (*Request, error) {
 		return nil, failure
 	}
 	var err error
-	r.URL, err = parseURL(address)
+	r.URL, err = ParseURL(address)
 	if err != nil {
 		return nil, fmt.Errorf("url %w", err)
 	}

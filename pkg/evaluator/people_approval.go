@@ -126,6 +126,7 @@ func (e *evaluation) judgeApprovals() {
 	}
 	if len(rejections) > 0 {
 		e.reject(namesOf(rejections), rejections[0].Comment)
+		e.noteRejections(rejections)
 		e.verdict.Verified = !slices.ContainsFunc(rejections, func(d Decision) bool { return !e.isChecked(d) })
 	}
 	e.findRejectedPassed()

@@ -61,11 +61,13 @@ func (e *evaluation) findRejectedPassed() {
 	var forgotten []Decision
 	for _, revision := range slices.Compact(slices.Sorted(slices.Values(in.Contested))) {
 		isListed := v1alpha1.IndexOfRevision(before.PassedRevisions, revision) >= 0
-		if !isListed && !before.MayHaveForgotten() {
+		if !isListed && !before.MayHaveForgotten() && v1alpha1.IndexOfRevision(before.WithdrawnRevisions, revision) < 0 {
 			continue
 		}
-		switch inForce := e.rejectionsOf(revision); {
-		case len(inForce) == 0:
+		inForce := e.rejectionsOf(revision)
+		e.noteRejections(inForce)
+		switch {
+		case len(inForce) == 0, !isListed && !before.MayHaveForgotten():
 		case isListed:
 			e.verdict.Revisions.Rejected = append(e.verdict.Revisions.Rejected, revision)
 		default:
@@ -75,6 +77,13 @@ func (e *evaluation) findRejectedPassed() {
 	slices.SortStableFunc(forgotten, func(a, b Decision) int { return b.Created.Compare(a.Created) })
 	for _, d := range forgotten[:min(len(forgotten), maxForgottenRejections)] {
 		e.verdict.Revisions.Rejected = append(e.verdict.Revisions.Rejected, string(d.Revision))
+	}
+}
+
+func (e *evaluation) noteRejections(inForce []Decision) {
+	for _, d := range inForce[:min(len(inForce), maxNames)] {
+		rejection := v1alpha1.Rejection{Revision: string(d.Revision), By: d.By.Username, Verified: e.isChecked(d), Comment: value.Line(d.Comment, 200)}
+		e.verdict.Revisions.Rejections = append(e.verdict.Revisions.Rejections, rejection)
 	}
 }
 

@@ -68,6 +68,8 @@ type Revisions struct {
 	All bool
 	// Rejected are the revisions, among the gate's own and those that it has passed, whose rejections stand.
 	Rejected []string
+	// Rejections say who is behind those, and behind the rejections of withdrawn revisions.
+	Rejections []v1alpha1.Rejection
 	// WithdrawnEarlier are those of the gate's passed revisions that a gate before it has withdrawn.
 	WithdrawnEarlier []string
 }
@@ -85,6 +87,24 @@ func (v *Verdict) SameRules() bool { return v.Continuity == Continues }
 
 // Imposed reports whether an override or a rollback has set the result, whatever the rules say.
 func (v *Verdict) Imposed() bool { return IsImposed(v.Reason) }
+
+// AwaitsOnlyApprovals reports whether approvals would open the gate, now or in a time window.
+func (v *Verdict) AwaitsOnlyApprovals() bool {
+	if v.Reason != v1alpha1.ReasonGateConditionNotMet || v.Hold != NotHeld || v.Unfinished || v.Effects.Call != nil {
+		return false
+	}
+	var needsApproval, hasAlternatives, hasWayThrough bool
+	for _, b := range v.Status.Blockers {
+		isPassable := b.Reason == v1alpha1.BlockerApproval || b.Reason == v1alpha1.BlockerWindow
+		if list, _ := b.Rule(); list == "or" || list == "anyOf" {
+			hasAlternatives, hasWayThrough = true, hasWayThrough || isPassable
+		} else if !isPassable {
+			return false
+		}
+		needsApproval = needsApproval || b.Reason == v1alpha1.BlockerApproval
+	}
+	return needsApproval && hasAlternatives == hasWayThrough
+}
 
 // IsImposed says the same of a gate with this reason.
 func IsImposed(reason string) bool {

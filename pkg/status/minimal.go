@@ -44,7 +44,7 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
 			s.FirstJudgedTime, s.SeenPasses = t.firstJudged, previous.SeenPasses
 			s.OriginalUID, s.RecordsUnread = previous.OriginalUID, previous.RecordsUnread
-			record(s, in, v)
+			record(s, &previous, in, v)
 		}
 		if same(s, &in.Stored) {
 			t.interrupted = false

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/object"
 )
 
@@ -30,21 +32,34 @@ func PatchDespiteMetadata(gate *object.Object, next []byte) []byte {
 	return fmt.Appendf(tests(gate, append(status, "metadata.generation")...), `{"op":"add","path":"/status","value":%s}]`, next)
 }
 
-// PatchRejections withdraws revisions, whatever the spec is by now, and leaves the verdict as it is. It is nil if
-// that would change nothing.
-func PatchRejections(gate *object.Object, stored *v1alpha1.GateStatus, rejected []string) []byte {
+// PatchRejections withdraws a verdict's rejected revisions, whatever the spec is by now, and leaves the stored verdict
+// as it is. It is nil if that would change nothing.
+func PatchRejections(gate *object.Object, stored *v1alpha1.GateStatus, v *evaluator.Verdict, now time.Time) []byte {
 	next := *stored
-	for _, revision := range rejected {
+	for _, revision := range v.Revisions.Rejected {
 		reject(&next, revision)
 	}
 	if slices.Equal(next.WithdrawnRevisions, stored.WithdrawnRevisions) {
 		return nil
 	}
-	// Both were decoded from JSON.
-	passed, _ := json.Marshal(append([]v1alpha1.PassedRevision{}, next.PassedRevisions...))
-	withdrawn, _ := json.Marshal(next.WithdrawnRevisions)
-	return fmt.Appendf(tests(gate, "status.passedRevisions", "status.withdrawnRevisions"),
-		`{"op":"add","path":"/status/passedRevisions","value":%s},{"op":"add","path":"/status/withdrawnRevisions","value":%s}]`, passed, withdrawn)
+	if rejections := newRejections(&next, stored, v); len(rejections) > 0 {
+		entry := newEntry(stored, now)
+		entry.Events, entry.Rejections = []v1alpha1.EventType{v1alpha1.EventRejected}, rejections
+		if len(stored.History) > 0 && stored.History[0].Reason == entry.Reason {
+			entry.By, entry.Verified = stored.History[0].By, stored.History[0].Verified
+		}
+		addEntry(&next, entry)
+	}
+	patch := tests(gate, "status.passedRevisions", "status.withdrawnRevisions", "status.history")
+	return fmt.Appendf(patch, "%s,%s,%s,%s]",
+		add("passedRevisions", append([]v1alpha1.PassedRevision{}, next.PassedRevisions...)), add("withdrawnRevisions", next.WithdrawnRevisions),
+		add("history", append([]v1alpha1.HistoryEntry{}, next.History...)), add("droppedEvents", next.DroppedEvents))
+}
+
+// add is the operation that sets one field of the status.
+func add[T any](field string, value T) []byte {
+	text, _ := json.Marshal(value) // a status has nothing that JSON lacks
+	return fmt.Appendf(nil, `{"op":"add","path":"/status/%s","value":%s}`, field, text)
 }
 
 // tests starts a patch that fails unless this is the same gate, and some of its fields are as they were.

@@ -179,7 +179,7 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 		next.HeldSince = v1alpha1.NewTime(t.hold.since)
 	}
 	describe(&next, in, v)
-	record(&next, in, v)
+	record(&next, &previous, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)
 	switch {
 	case !v.Pacing.Periodic || calling:

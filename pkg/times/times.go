@@ -4,17 +4,21 @@ package times
 import "time"
 
 // Earliest takes the zero time for never.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
+func Earliest(all ...time.Time) (first time.Time) {
+	for _, t := range all {
+		if first.IsZero() || !t.IsZero() && t.Before(first) {
+			first = t
+		}
 	}
-	return a
+	return first
 }
 
 // Latest takes the zero time for long ago.
-func Latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+func Latest(all ...time.Time) (last time.Time) {
+	for _, t := range all {
+		if t.After(last) {
+			last = t
+		}
 	}
-	return a
+	return last
 }

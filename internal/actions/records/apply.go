@@ -22,7 +22,7 @@ func (g *gateState) applyTo(r *v1alpha1.GateRecordSpec, approvals approvalReader
 	}
 	entry, isWithdrawn := g.entryOf(revision)
 	if entry == nil { // it may have dropped off a list
-		isWithdrawn = r.Entry != nil && (r.IsWithdrawn() || revision == g.Revision && hasFailed(&g.GateStatus))
+		isWithdrawn = r.Entry != nil && (r.IsWithdrawn() || revision == g.Revision && g.HasFailed())
 	}
 	r.Entry = cmp.Or(entry, r.Entry)
 
@@ -83,7 +83,7 @@ func (g *gateState) outcome(r *v1alpha1.GateRecordSpec, isWithdrawn bool) v1alph
 		return v1alpha1.OutcomeOverridden
 	case r.Entry != nil:
 		return v1alpha1.OutcomePassed
-	case isCurrent && hasFailed(&g.GateStatus), !isCurrent && hasFailedEarlier:
+	case isCurrent && g.HasFailed(), !isCurrent && hasFailedEarlier:
 		return v1alpha1.OutcomeFailed
 	case isCurrent:
 		return v1alpha1.OutcomeWaiting
@@ -93,14 +93,21 @@ func (g *gateState) outcome(r *v1alpha1.GateRecordSpec, isWithdrawn bool) v1alph
 
 // failure gives the message with which the gate has last failed for a revision, if the status still has that.
 func (g *gateState) failure(revision string) string {
-	if revision == g.Revision && hasFailed(&g.GateStatus) {
+	if revision == g.Revision && g.HasFailed() {
 		return g.OpenedCondition().Message
 	}
-	at := slices.IndexFunc(g.History, func(entry v1alpha1.HistoryEntry) bool { return entry.Revision == revision })
-	if at >= 0 && (g.History[at].Reason == v1alpha1.ReasonFailed || g.History[at].Reason == v1alpha1.ReasonDeadlineExceeded) {
-		return g.History[at].Message
+	if last := g.lastEntryOf(revision); last.Reason == v1alpha1.ReasonFailed || last.Reason == v1alpha1.ReasonDeadlineExceeded {
+		return last.Message
 	}
 	return ""
+}
+
+// lastEntryOf is zero if the history has none.
+func (g *gateState) lastEntryOf(revision string) v1alpha1.HistoryEntry {
+	if at := slices.IndexFunc(g.History, func(entry v1alpha1.HistoryEntry) bool { return entry.Revision == revision }); at >= 0 {
+		return g.History[at]
+	}
+	return v1alpha1.HistoryEntry{}
 }
 
 // outcomeEvents leaves out a rejection and an override, which have events with their authors' names.
@@ -110,6 +117,8 @@ func (g *gateState) outcomeEvents(before, after *v1alpha1.GateRecordSpec) (event
 	}
 	switch failure := g.failure(string(after.Revision)); {
 	case after.Outcome == before.Outcome:
+	case after.Outcome == v1alpha1.OutcomeFailed && string(after.Revision) != g.Revision:
+		events = append(events, newEvent(v1alpha1.EventFailed, g.lastEntryOf(string(after.Revision)).Time.Time, failure))
 	case before.Outcome == "" && string(after.Revision) != g.Revision:
 		// It happened at some earlier time. An event of today would bring an expired record back.
 	case after.Outcome == v1alpha1.OutcomePassed && before.PassedAt != nil:

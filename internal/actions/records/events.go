@@ -56,7 +56,12 @@ func (g *gateState) eventsInEntry(previous, entry v1alpha1.HistoryEntry, isLates
 	if opened := g.OpenedCondition(); isLatest && opened.Reason == entry.Reason && evaluator.IsImposed(entry.Reason) {
 		entry.Message = opened.Message // which is whole
 	}
+	// An entry for something else may come while an override or a rollback lasts. One without a number never does.
+	begins := func(event v1alpha1.EventType) bool {
+		return slices.Contains(entry.Events, event) || entry.Request != nil || entry.Number == 0
+	}
 	switch {
+	case entry.Reason == v1alpha1.ReasonOverridden && !begins(v1alpha1.EventOverridden):
 	case entry.Reason == v1alpha1.ReasonOverridden:
 		override := newEvent(v1alpha1.EventOverridden, at, entry.Message)
 		override.By, override.Verified = strings.Join(entry.By, ", "), entry.Verified
@@ -64,7 +69,7 @@ func (g *gateState) eventsInEntry(previous, entry v1alpha1.HistoryEntry, isLates
 	case previous.Reason == v1alpha1.ReasonOverridden && previous.Revision == entry.Revision:
 		events = append(events, newEvent(v1alpha1.EventResumed, at, "the override has ended"))
 	}
-	if entry.Reason == v1alpha1.ReasonRollback {
+	if entry.Reason == v1alpha1.ReasonRollback && begins(v1alpha1.EventRolledBack) {
 		rollback := newEvent(v1alpha1.EventRolledBack, at, entry.Message)
 		if isLatest {
 			rollback.Until = g.RollbackUntil

@@ -47,19 +47,17 @@ func TestWhatARecordSays(t *testing.T) {
 		// afterKill is what is left if nothing was written before a kill -9 at the end, unless that is the same.
 		afterKill string
 	}{
-		"a revision waits":             {func(*world) {}, "Waiting: Requested dev", ""},
-		"and passes":                   {func(w *world) { approve(w, "ann") }, "Passed: " + passed, ""},
-		"or is superseded":             {func(w *world) { w.promote("v2", "dev") }, "Superseded: Requested dev, Superseded", ""},
-		"or is removed":                {func(w *world) { w.change(func(g *v1alpha1.Gate) { g.Spec.Revision = "" }) }, "Superseded: Requested dev, Superseded", ""},
-		"a pass outlasts its revision": {func(w *world) { approve(w, "ann"); w.release("v2") }, "Passed: " + passed + ", Superseded", ""},
-		"and a week of nights":         {func(w *world) { approve(w, "ann"); w.pass(7 * day) }, "Passed: " + passed, "Passed: Approved ann, Passed"},
-		"and both":                     {func(w *world) { approve(w, "ann"); w.release("v2"); w.pass(7 * day) }, "Passed: " + passed + ", Superseded", "Passed: Approved ann, Passed"},
-		"an approval at night waits":   {func(w *world) { w.pass(8 * time.Hour); approve(w, "ann") }, "Waiting: Requested dev, Approved ann", ""},
-		"the requester's is left out":  {func(w *world) { approve(w, "dev"); approve(w, "guest"); reject(w, "guest") }, "Waiting: Requested dev", ""},
-		"a failure":                    {func(w *world) { w.setBroken(true) }, "Failed: Requested dev, Failed", ""},
-		"stays when the gate moves on": {
-			func(w *world) { w.setBroken(true); w.promote("v2", "dev") }, "Failed: Requested dev, Failed, Superseded", "Superseded: Requested dev, Superseded",
-		},
+		"a revision waits":                 {func(*world) {}, "Waiting: Requested dev", ""},
+		"and passes":                       {func(w *world) { approve(w, "ann") }, "Passed: " + passed, ""},
+		"or is superseded":                 {func(w *world) { w.promote("v2", "dev") }, "Superseded: Requested dev, Superseded", ""},
+		"or is removed":                    {func(w *world) { w.change(func(g *v1alpha1.Gate) { g.Spec.Revision = "" }) }, "Superseded: Requested dev, Superseded", ""},
+		"a pass outlasts its revision":     {func(w *world) { approve(w, "ann"); w.release("v2") }, "Passed: " + passed + ", Superseded", ""},
+		"and a week of nights":             {func(w *world) { approve(w, "ann"); w.pass(7 * day) }, "Passed: " + passed, "Passed: Approved ann, Passed"},
+		"and both":                         {func(w *world) { approve(w, "ann"); w.release("v2"); w.pass(7 * day) }, "Passed: " + passed + ", Superseded", "Passed: Approved ann, Passed"},
+		"an approval at night waits":       {func(w *world) { w.pass(8 * time.Hour); approve(w, "ann") }, "Waiting: Requested dev, Approved ann", ""},
+		"the requester's is left out":      {func(w *world) { approve(w, "dev"); approve(w, "guest"); reject(w, "guest") }, "Waiting: Requested dev", ""},
+		"a failure":                        {func(w *world) { w.setBroken(true) }, "Failed: Requested dev, Failed", ""},
+		"stays when the gate moves on":     {func(w *world) { w.setBroken(true); w.promote("v2", "dev") }, "Failed: Requested dev, Failed, Superseded", ""},
 		"a failure after a pass withdraws": {func(w *world) { approve(w, "ann"); w.pass(8 * time.Hour); w.setBroken(true) }, "Withdrawn: " + passed + ", Withdrawn", ""},
 		"until the gate opens again": {
 			func(w *world) {
@@ -307,7 +305,7 @@ func TestTheBacklogIsBounded(t *testing.T) {
 	large := fixture.Object(`{metadata: {name: api}, spec: {params: {a: ` + rand.String(1<<20) + `}}}`)
 	add := func(name string, o *object.Object, state v1alpha1.State) {
 		b.add(actions.Transition{
-			Key: types.NamespacedName{Namespace: "shop", Name: name}, UID: "uid", Gate: o, Change: gate.Change{Before: &v1alpha1.GateStatus{}, After: &v1alpha1.GateStatus{State: state}},
+			Key: types.NamespacedName{Namespace: "shop", Name: name}, UID: "uid", Shard: &actions.Shard{}, Gate: o, Change: gate.Change{Before: &v1alpha1.GateStatus{}, After: &v1alpha1.GateStatus{State: state}},
 		})
 	}
 	small := fixture.Object(`{metadata: {name: api}}`)

@@ -48,7 +48,7 @@ func isNews(c gate.Change) bool {
 	}
 	return c.Entry != nil && (evaluator.IsImposed(c.Entry.Reason) || evaluator.IsImposed(before.OpenedCondition().Reason)) ||
 		before.ObservedGeneration != after.ObservedGeneration || before.SpecHash != after.SpecHash || before.Revision != after.Revision ||
-		before.RecordsUnread != after.RecordsUnread || hasFailed(before) != hasFailed(after) || enforced(before) != enforced(after) ||
+		before.RecordsUnread != after.RecordsUnread || before.HasFailed() != after.HasFailed() || enforced(before) != enforced(after) ||
 		!reflect.DeepEqual(before.Approvals, after.Approvals) ||
 		!slices.EqualFunc(before.PassedRevisions, after.PassedRevisions, sameEntry) || !slices.EqualFunc(before.WithdrawnRevisions, after.WithdrawnRevisions, sameEntry)
 }
@@ -56,12 +56,6 @@ func isNews(c gate.Change) bool {
 func sameEntry(a, b v1alpha1.PassedRevision) bool {
 	a.Time = b.Time
 	return a == b
-}
-
-// hasFailed leaves out an invalid gate, which is stalled without having failed.
-func hasFailed(s *v1alpha1.GateStatus) bool {
-	stalled := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionStalled)
-	return stalled != nil && stalled.Reason != v1alpha1.ReasonInvalidSpec
 }
 
 // latestRevision is the gate's revision or, if that has been removed, the last that it had.

@@ -87,7 +87,7 @@ func (w *world) step() {
 		return
 	}
 	publish := func(change gate.Change) {
-		w.writer.Handle(actions.Transition{Key: api, UID: w.stored.UID, Gate: w.gate.Object(), Change: change, Rules: w.gate.RulesOf(change.After), Fence: func() error { return nil }})
+		w.writer.Handle(actions.Transition{Key: api, UID: w.stored.UID, Gate: w.gate.Object(), Change: change, Rules: w.gate.RulesOf(change.After), Shard: &actions.Shard{Fence: func() error { return nil }}})
 	}
 	w.gate.Observe(w.object())
 	w.gate.Note(evidence.Cause{What: "the test"})

@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -54,10 +55,23 @@ type Term struct {
 }
 
 // Alone is the term of a controller that runs without Leases: one shard, for ever.
-func Alone() *Term { return &Term{layout: Layout{Shards: 1}} }
+func Alone() *Term { return &Term{layout: Layout{Shards: 1, By: ByName}} }
 
 // Name labels the shard's queue.
 func (t *Term) Name() string { return "shard-" + strconv.Itoa(t.index) }
+
+// ID names the shard and its layout. Notifiers store it.
+func (t *Term) ID() string { return fmt.Sprint(t.layout, "-", t.index) }
+
+// Contains reports whether a gate is in the shard with an ID, of any layout.
+func Contains(id string, key types.NamespacedName) bool {
+	parts := strings.Split(id, "-")
+	if len(parts) != 4 {
+		return false
+	}
+	shards, _ := strconv.Atoi(parts[0])
+	return shards > 0 && strconv.Itoa(Layout{shards, By(parts[2])}.Of(key)) == parts[3]
+}
 
 // Has reports whether a gate is in the shard.
 func (t *Term) Has(key types.NamespacedName) bool { return t.layout.Of(key) == t.index }

@@ -88,6 +88,17 @@ func TestTheHashIsStable(t *testing.T) {
 	}
 }
 
+func TestAnIDSaysWhichGatesAShardHas(t *testing.T) {
+	for _, term := range []*Term{Alone(), {layout: Layout{6, ByName}, index: 2}, {layout: Layout{12, ByNamespace}, index: 11}} {
+		for i := range 50 {
+			key := types.NamespacedName{Namespace: fmt.Sprint("team-", i), Name: "api"}
+			if Contains(term.ID(), key) != term.Has(key) || Contains("0-by-name-0", key) || Contains("", key) {
+				t.Errorf("%s is wrong about %s", term.ID(), key)
+			}
+		}
+	}
+}
+
 func TestALapsedTermCannotBeExtended(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		term := &Term{}

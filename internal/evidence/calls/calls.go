@@ -197,7 +197,7 @@ func (c *chain) send(request *evaluator.Request, now time.Time) {
 }
 
 func (s *Source) call(ctx context.Context, namespace string, a *activeCall, fence func() error) outbound.Result {
-	caller := outbound.Caller{Namespace: namespace, Reach: reach(s.Tenancy, namespace), Fence: func() error { return cmp.Or(fence(), a.mayGo()) }}
+	caller := outbound.Caller{Namespace: namespace, Reach: Reach(s.Tenancy, namespace), Fence: func() error { return cmp.Or(fence(), a.mayGo()) }}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) }})
 	began := time.Now()
 	result := s.Send(ctx, caller, a.request)
@@ -236,7 +236,8 @@ func size(r *evaluator.Request) int {
 	return bytes
 }
 
-func reach(mode access.Mode, namespace string) outbound.Reach {
+// Reach is where a namespace, or with "" the cluster scope, may send requests.
+func Reach(mode access.Mode, namespace string) outbound.Reach {
 	switch {
 	case namespace == "" || mode == access.Open:
 		return outbound.ReachPrivate

@@ -9,12 +9,12 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-// CheckOthers checks the PrometheusSources and the GateApprovals among documents that have been placed, as the API
+// CheckOthers checks the PrometheusSources, GateApprovals and notifiers among documents that have been placed, as the API
 // server and the controller would. Its error has every fault found.
 func CheckOthers(ctx context.Context, documents []Document) error {
 	var errs []error
 	for _, d := range documents {
-		if !d.Is(v1alpha1.PrometheusSourceKind) && !d.Is(v1alpha1.GateApprovalKind) {
+		if !d.Is(v1alpha1.PrometheusSourceKind) && !d.Is(v1alpha1.GateApprovalKind) && !v1alpha1.IsNotifier(d.GroupVersionKind().GroupKind()) {
 			continue
 		}
 		checked := Document{d.DeepCopy(), d.Origin}

@@ -37,11 +37,13 @@ type crdSchema struct {
 
 // builtInSchemas has the built-in CRDs by kind. Each is loaded on first use, since that takes most of a command's time.
 var builtInSchemas = map[string]func() *crdSchema{
-	v1alpha1.GateKind:             lazySchema(v1alpha1.GateResource),
-	v1alpha1.ClusterGateKind:      lazySchema(v1alpha1.ClusterGateResource),
-	v1alpha1.GateClassKind:        lazySchema(v1alpha1.GateClassResource),
-	v1alpha1.GateApprovalKind:     lazySchema(v1alpha1.GateApprovalResource),
-	v1alpha1.PrometheusSourceKind: lazySchema("prometheussources"),
+	v1alpha1.GateKind:                lazySchema(v1alpha1.GateResource),
+	v1alpha1.ClusterGateKind:         lazySchema(v1alpha1.ClusterGateResource),
+	v1alpha1.GateClassKind:           lazySchema(v1alpha1.GateClassResource),
+	v1alpha1.GateApprovalKind:        lazySchema(v1alpha1.GateApprovalResource),
+	v1alpha1.GateNotifierKind:        lazySchema(v1alpha1.GateNotifierResource),
+	v1alpha1.ClusterGateNotifierKind: lazySchema(v1alpha1.ClusterGateNotifierResource),
+	v1alpha1.PrometheusSourceKind:    lazySchema("prometheussources"),
 }
 
 func lazySchema(resource string) func() *crdSchema {

@@ -37,7 +37,7 @@ var clusterScoped = map[string][]string{
 // ClusterScoped is false for a kind that is neither built in nor ours.
 func ClusterScoped(kind schema.GroupKind) bool {
 	if kind.Group == v1alpha1.Group {
-		return kind.Kind != v1alpha1.GateKind && kind.Kind != v1alpha1.GateApprovalKind && kind.Kind != v1alpha1.GateRecordKind
+		return !slices.Contains([]string{v1alpha1.GateKind, v1alpha1.GateApprovalKind, v1alpha1.GateRecordKind, v1alpha1.GateNotifierKind}, kind.Kind)
 	}
 	return slices.Contains(clusterScoped[kind.Group], kind.Kind)
 }

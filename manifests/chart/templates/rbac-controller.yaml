@@ -13,10 +13,10 @@ metadata:
     {{- include "gate.labels" . | nindent 4 }}
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates{{ if not $namespaces }}, clustergates{{ end }}]
+    resources: [gates, gatenotifiers{{ if not $namespaces }}, clustergates, clustergatenotifiers{{ end }}]
     verbs: [list, watch]
   - apiGroups: [gate.sh]
-    resources: [gates/status{{ if not $namespaces }}, clustergates/status{{ end }}]
+    resources: [gates/status, gatenotifiers/status{{ if not $namespaces }}, clustergates/status, clustergatenotifiers/status{{ end }}]
     verbs: [patch]
   - apiGroups: [gate.sh]
     resources: [gateapprovals]

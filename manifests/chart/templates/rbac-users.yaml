@@ -9,7 +9,7 @@ metadata:
     {{- end }}
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates, gateapprovals, gaterecords]
+    resources: [gates, gateapprovals, gaterecords, gatenotifiers]
     verbs: [get, list, watch]
 ---
 # These have no namespace, so it takes a ClusterRoleBinding, also through view.
@@ -66,7 +66,7 @@ metadata:
     {{- end }}
 rules:
   - apiGroups: [gate.sh]
-    resources: [gates]
+    resources: [gates, gatenotifiers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 {{- if .Values.metrics.secure }}
 ---

@@ -64,6 +64,8 @@ type Caller struct {
 	Reach     Reach
 	// Fence, if set, is asked just before each request is sent, and can forbid it.
 	Fence func() error
+	// NoRedirects makes a redirect the response.
+	NoRedirects bool
 }
 
 // Result is what came of a call.
@@ -73,6 +75,8 @@ type Result struct {
 	RetryAfter time.Duration
 	// Held means that nothing was sent, for want of the API server. Error says what it did not give.
 	Held bool
+	// AddressRefused means that the caller may not reach the address.
+	AddressRefused bool
 }
 
 // Client makes calls. It is safe for concurrent use.
@@ -112,9 +116,17 @@ func (c *Client) Do(ctx context.Context, caller Caller, r *evaluator.Request) Re
 	if held, ok := errors.AsType[evidence.Held](err); ok {
 		return Result{Response: evaluator.Response{Error: string(held)}, Held: !errors.Is(err, errRedirected)}
 	} else if err != nil {
-		return Result{Response: evaluator.Response{Error: describe(err, r.Timeout), Refused: is[refusal](err)}}
+		return Result{Response: evaluator.Response{Error: describe(err, r.Timeout), Refused: is[refusal](err)}, AddressRefused: refusesAddress(err)}
 	}
 	return result
+}
+
+// Refusal says why a caller may not reach a URL's address, or is "". It sends nothing to that.
+func (c *Client) Refusal(ctx context.Context, caller Caller, to *url.URL) string {
+	if _, err := (addressCheck{&c.opts, caller.Namespace, caller.Reach}).addresses(ctx, to); refusesAddress(err) {
+		return err.Error()
+	}
+	return ""
 }
 
 func (c *Client) do(ctx context.Context, caller Caller, r *evaluator.Request) (Result, error) {
@@ -144,7 +156,7 @@ func (c *Client) do(ctx context.Context, caller Caller, r *evaluator.Request) (R
 	var progress error
 	client := http.Client{Transport: c.transports.get(caller, r.CABundle), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		progress = errRedirected
-		if !follows(r, next, via) {
+		if caller.NoRedirects || !follows(r, next, via) {
 			return http.ErrUseLastResponse
 		}
 		return redirect(next, via)

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -31,6 +32,10 @@ const (
 	errPrivate   = refusal("not allowed: the address is private, and is neither a Service in the gate's namespace nor in --external-allow")
 	errSpecial   = refusal("not allowed: a loopback, link-local or metadata address needs a CIDR in --external-allow")
 )
+
+func refusesAddress(err error) bool {
+	return errors.Is(err, errNotListed) || errors.Is(err, errPrivate) || errors.Is(err, errSpecial)
+}
 
 // addressCheck decides which addresses one caller may dial.
 type addressCheck struct {

@@ -1,11 +1,9 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -59,7 +57,7 @@ func (*TokenEnv) Type() string { return "offer" }
 // authorization returns a request's header of that name, if any, and the parts of it that the tenant may not see.
 func (c *Client) authorization(ctx context.Context, caller Caller, r *evaluator.Request) (header string, secrets []string, err error) {
 	if ref := r.BasicAuthFrom; ref != nil {
-		secrets, err = c.secretValues(ctx, caller, r, v1alpha1.SecretKeyRef{Namespace: ref.Namespace, Name: ref.Name}, "username", "password")
+		secrets, err = c.secretValues(ctx, caller.Namespace, r.URL, v1alpha1.SecretKeyRef{Namespace: ref.Namespace, Name: ref.Name}, "username", "password")
 		if err != nil {
 			return "", nil, secretFault("basicAuthFrom", err)
 		}
@@ -92,7 +90,7 @@ func (c *Client) token(ctx context.Context, caller Caller, r *evaluator.Request)
 		token += part.Text
 	}
 	if r.TokenFrom != nil {
-		secrets, err = c.secretValues(ctx, caller, r, *r.TokenFrom, r.TokenFrom.Key)
+		secrets, err = c.secretValues(ctx, caller.Namespace, r.URL, *r.TokenFrom, r.TokenFrom.Key)
 		if err != nil {
 			return "", nil, secretFault("tokenFrom", err)
 		}
@@ -118,32 +116,4 @@ func (c *Client) variable(caller Caller, r *evaluator.Request, name string) (str
 		return "", refusal("$" + name + " is offered, but not set in the environment")
 	}
 	return text, nil
-}
-
-func (c *Client) secretValues(ctx context.Context, caller Caller, r *evaluator.Request, ref v1alpha1.SecretKeyRef, keys ...string) (values []string, _ error) {
-	ref.Namespace = cmp.Or(ref.Namespace, caller.Namespace)
-	switch {
-	case ref.Namespace == "":
-		return nil, errors.New("a ClusterGate needs secretKeyRef.namespace")
-	case caller.Namespace != "" && ref.Namespace != caller.Namespace:
-		return nil, errors.New("a Gate can use only Secrets in its own namespace")
-	case c.opts.Secret == nil:
-		return nil, errors.New("no Secrets are available")
-	}
-	secret, err := c.opts.Secret(ctx, caller.Namespace, ref)
-	if err != nil {
-		return nil, err
-	}
-	var hosts Hosts
-	if hosts.Set(secret.Annotations[v1alpha1.AllowedHostsAnnotation]) != nil || !hosts.has(r.URL) {
-		return nil, fmt.Errorf("the Secret's %s annotation is not a list of hosts that has this one", v1alpha1.AllowedHostsAnnotation)
-	}
-	for _, key := range keys {
-		text := strings.TrimSpace(string(secret.Data[key]))
-		if text == "" {
-			return nil, fmt.Errorf("the Secret has nothing under the key %s", key)
-		}
-		values = append(values, text)
-	}
-	return values, nil
 }

@@ -10,6 +10,11 @@
   ready: readyCondition()
 
 - group: gate.sh
+  kinds: [GateNotifier, ClusterGateNotifier]
+  message: it to deliver
+  ready: readyCondition()
+
+- group: gate.sh
   kinds: [PrometheusSource, GateApproval, GateRecord]
   message: it to exist
   ready: true

@@ -77,6 +77,12 @@
 - name: one that does not
   want: waiting
   object: {apiVersion: gate.sh/v1alpha1, kind: GateClass, status: {conditions: [{type: Ready, status: "False"}]}}
+- name: a notifier that delivers
+  want: ready
+  object: {apiVersion: gate.sh/v1alpha1, kind: GateNotifier, status: {conditions: [{type: Ready, status: "True"}]}}
+- name: a notifier that fails
+  want: waiting
+  object: {apiVersion: gate.sh/v1alpha1, kind: ClusterGateNotifier, status: {conditions: [{type: Ready, status: "False"}]}}
 
 # Under invert, False would open a gate.
 - name: not Synced, with no Ready

@@ -231,24 +231,6 @@ type RecordedDecision struct {
 	Comment string `json:"comment,omitempty"`
 }
 
-// EventType says what has happened to a revision.
-type EventType string
-
-// The types of events.
-const (
-	EventRequested  EventType = "Requested"
-	EventApproved   EventType = "Approved"
-	EventRejected   EventType = "Rejected"
-	EventPassed     EventType = "Passed"
-	EventOverridden EventType = "Overridden"
-	EventResumed    EventType = "Resumed"
-	EventRolledBack EventType = "RolledBack"
-	EventFailed     EventType = "Failed"
-	EventWithdrawn  EventType = "Withdrawn"
-	EventSuperseded EventType = "Superseded"
-	EventRestored   EventType = "Restored"
-)
-
 // RecordEvent is one thing that has happened to a revision.
 type RecordEvent struct {
 	// Time is when it happened, to the second.

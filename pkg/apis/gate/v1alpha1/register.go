@@ -26,6 +26,11 @@ const (
 	GateApprovalResource = "gateapprovals"
 	GateRecordKind       = "GateRecord"
 	GateRecordResource   = "gaterecords"
+
+	GateNotifierKind            = "GateNotifier"
+	ClusterGateNotifierKind     = "ClusterGateNotifier"
+	GateNotifierResource        = "gatenotifiers"
+	ClusterGateNotifierResource = "clustergatenotifiers"
 )
 
 // LockedLabel, set to "true" on a gate, has a policy ask for more rights than update for most changes to it.
@@ -38,6 +43,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: Version}
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &Gate{}, &GateList{}, &ClusterGate{}, &ClusterGateList{}, &PrometheusSource{}, &PrometheusSourceList{})
 	s.AddKnownTypes(GroupVersion, &GateClass{}, &GateClassList{}, &GateApproval{}, &GateApprovalList{}, &GateRecord{}, &GateRecordList{})
+	s.AddKnownTypes(GroupVersion, &GateNotifier{}, &GateNotifierList{}, &ClusterGateNotifier{}, &ClusterGateNotifierList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }
@@ -61,4 +67,25 @@ func ResourceFor(namespace string) schema.GroupVersionResource {
 		return GroupVersion.WithResource(ClusterGateResource)
 	}
 	return GroupVersion.WithResource(GateResource)
+}
+
+// IsNotifier reports whether kind is GateNotifier or ClusterGateNotifier.
+func IsNotifier(kind schema.GroupKind) bool {
+	return kind.Group == Group && (kind.Kind == GateNotifierKind || kind.Kind == ClusterGateNotifierKind)
+}
+
+// NotifierKindFor is KindFor for notifiers.
+func NotifierKindFor(namespace string) schema.GroupVersionKind {
+	if namespace == "" {
+		return GroupVersion.WithKind(ClusterGateNotifierKind)
+	}
+	return GroupVersion.WithKind(GateNotifierKind)
+}
+
+// NotifierResourceFor is ResourceFor for notifiers.
+func NotifierResourceFor(namespace string) schema.GroupVersionResource {
+	if namespace == "" {
+		return GroupVersion.WithResource(ClusterGateNotifierResource)
+	}
+	return GroupVersion.WithResource(GateNotifierResource)
 }

@@ -94,7 +94,14 @@ type GateStatus struct {
 	// +optional
 	// +listType=atomic
 	Approvals []ApprovalStatus `json:"approvals,omitempty"`
-	// History has the last 10 changes of state, revision, override or rejection, newest first. Each has a time, a
+	// AskedForApproval are the last 10 revisions, or subjects, that have waited for nothing but approvals and time windows.
+	// +optional
+	// +listType=atomic
+	AskedForApproval []string `json:"askedForApproval,omitempty"`
+	// DroppedEvents says how recent the events are that the history has dropped, so that a notifier can tell that it has missed some.
+	// +optional
+	DroppedEvents DroppedEvents `json:"droppedEvents,omitzero"`
+	// History has the last 10 changes, newest first. Each has a number, the events that notifiers send for it, a time, a
 	// state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
 	// request, who set the revision.
 	// +optional
@@ -189,8 +196,17 @@ func (s *GateStatus) OpenedCondition() metav1.Condition {
 	return metav1.Condition{}
 }
 
+// HasFailed leaves out an invalid gate, which is stalled without having failed.
+func (s *GateStatus) HasFailed() bool {
+	stalled := meta.FindStatusCondition(s.Conditions, ConditionStalled)
+	return stalled != nil && stalled.Reason != ReasonInvalidSpec
+}
+
 // HistoryEntry is one change to a gate.
 type HistoryEntry struct {
+	// Number counts the gate's entries.
+	// +optional
+	Number int64 `json:"number,omitempty"`
 	// Time is when the controller made it.
 	// +required
 	Time metav1.Time `json:"time"`
@@ -219,6 +235,43 @@ type HistoryEntry struct {
 	// Restored means that the gate has taken its past back from its records just now.
 	// +optional
 	Restored bool `json:"restored,omitempty"`
+	// Events are what notifiers send for this change.
+	// +optional
+	// +listType=atomic
+	Events []EventType `json:"events,omitempty"`
+	// Rejections go with the event Rejected. They may be of an earlier revision.
+	// +optional
+	// +listType=atomic
+	Rejections []Rejection `json:"rejections,omitempty"`
+}
+
+// MaxEntryRejections is the length of an entry's rejections.
+const MaxEntryRejections = 5
+
+// Rejection is one person's.
+type Rejection struct {
+	// Revision is what they have rejected.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+	// By is their name.
+	// +required
+	By string `json:"by"`
+	// Verified means that a policy has checked it.
+	// +optional
+	Verified bool `json:"verified,omitempty"`
+	// Comment is the start of theirs.
+	// +optional
+	Comment string `json:"comment,omitempty"`
+}
+
+// DroppedEvents has the times of the latest events that have dropped off a history.
+type DroppedEvents struct {
+	// State is for Opened and Closed.
+	// +optional
+	State *Time `json:"state,omitempty"`
+	// Other is for the rest.
+	// +optional
+	Other *Time `json:"other,omitempty"`
 }
 
 // Request says who has set a revision.
