@@ -101,7 +101,7 @@ func TestARestartRepeatsNothingOldAndAnIdleNotifierCostsNothing(t *testing.T) {
 
 	proxy := s.Proxy()
 	s.Start(proxy, CallsToLoopback)
-	s.Outlast(7 * time.Second) // both of a new owner's readings of the histories
+	s.Outlast(12 * time.Second) // both of a new owner's readings of the histories
 	AssertEqual(t, "writes", proxy.Requests(func(r testenv.Request) bool { return r.IsWrite() && strings.Contains(r.Path, "notifiers") }), nil)
 	g.Patch("spec: {revision: v2}")
 	waitEvents(t, receiver, "api passed v1", "api passed v2")

@@ -12,6 +12,7 @@ import (
 
 	"gate.sh/controller/internal/testing/fixture"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/status"
 )
 
@@ -122,13 +123,14 @@ func TestEvents(t *testing.T) {
 			w.edit(at("v1") + "override: {state: Closed}")
 			w.edit(at("v2") + "override: {state: Closed}")
 		}, "Closed v1, Overridden v1"},
-		"a rejection is no failure":      {func(w *world) { w.reject("v1", "b"); w.restart(lit) }, "Closed v1, Rejected v1 by b"},
-		"a second rejection is told too": {func(w *world) { w.reject("v1", "b"); w.reject("v1", "c") }, "Closed v1, Rejected v1 by b, Rejected v1 by c"},
-		"as is one that was taken back":  {func(w *world) { w.reject("v1", "b"); w.approve("v1", "b"); w.reject("v1", "b") }, "Closed v1, Rejected v1 by b, Opened v1, Passed v1, Closed v1, Rejected v1 by b"},
-		"and one of an earlier revision": {func(w *world) { w.edit(at("v2")); w.reject("v1", "b"); w.restart(lit) }, "Closed v2, ApprovalNeeded v2, Rejected v1 by b"},
-		"also when the write conflicts":  {func(w *world) { w.edit(at("v2")); w.rejectInAConflict("v1", "b") }, "Closed v2, ApprovalNeeded v2, Rejected v1 by b"},
-		"and then only once":             {func(w *world) { w.rejectInAConflict("v1", "b") }, "Rejected v1 by b, Closed v1"},
-		"a deadline":                     {func(w *world) { w.edit(at("v2") + "deadline: 1h"); w.pass(2 * time.Hour); w.restart(lit) }, "Closed v2, ApprovalNeeded v2, Failed v2"},
+		"a rejection is no failure":            {func(w *world) { w.reject("v1", "b"); w.restart(lit) }, "Closed v1, Rejected v1 by b"},
+		"a second rejection is told too":       {func(w *world) { w.reject("v1", "b"); w.reject("v1", "c") }, "Closed v1, Rejected v1 by b, Rejected v1 by c"},
+		"as is one that was taken back":        {func(w *world) { w.reject("v1", "b"); w.approve("v1", "b"); w.reject("v1", "b") }, "Closed v1, Rejected v1 by b, Opened v1, Passed v1, Closed v1, Rejected v1 by b"},
+		"and one of an earlier revision":       {func(w *world) { w.edit(at("v2")); w.reject("v1", "b"); w.restart(lit) }, "Closed v2, ApprovalNeeded v2, Rejected v1 by b"},
+		"also when the write conflicts":        {func(w *world) { w.edit(at("v2")); w.rejectInAConflict("v1", "b") }, "Closed v2, ApprovalNeeded v2, Rejected v1 by b"},
+		"and then only once":                   {func(w *world) { w.rejectInAConflict("v1", "b") }, "Rejected v1 by b, Closed v1"},
+		"and one that comes with its revision": {func(w *world) { w.decide(v1alpha1.Rejected, "v2", "b"); w.edit(at("v2")) }, "Closed v2, Rejected v2 by b"},
+		"a deadline":                           {func(w *world) { w.edit(at("v2") + "deadline: 1h"); w.pass(2 * time.Hour); w.restart(lit) }, "Closed v2, ApprovalNeeded v2, Failed v2"},
 		"a failure that comes and goes": {func(w *world) {
 			w.edit(at("v2") + "failWhen: [{field: targets.Lamp.met, equals: false}]")
 			for range 3 {
@@ -142,6 +144,28 @@ func TestEvents(t *testing.T) {
 			fixture.Equal(t, "events", w.events(true), strings.TrimSuffix(passed+", "+c.want, ", "))
 		})
 	}
+}
+
+func TestTheFailureOfOneVersionIsNotToldOfTheNext(t *testing.T) {
+	const spec = `targets: [{selector: {apiVersion: v1, kind: ConfigMap, name: lamp}, failWhen: [{field: data.state, suffix: broken}],
+		validators: [{when: [{field: data.state, prefix: "{{ .gate.spec.revision }}"}, {field: data.state, suffix: lit}]}]}], revision: `
+	play(t, spec+"v2", func(w *world) {
+		w.see(lamp("v2-broken"))
+		w.edit(spec + "v3")
+		fixture.Equal(t, "events before v3 runs", w.events(false), "Failed v2")
+		fixture.Equal(t, "which have failed", []bool{w.status.TellsOfFailure("v2"), w.status.TellsOfFailure("v3")}, []bool{true, false})
+		w.see(lamp("v3-broken"))
+		w.pass(time.Minute)
+		fixture.Equal(t, "events", w.events(false), "Failed v2, Failed v3")
+	})
+}
+
+func TestARestoreHidesNoOverride(t *testing.T) {
+	play(t, onLamp+"revision: v1, override: {state: Opened}", func(w *world) {
+		w.records.Past = &evaluator.Past{OriginalUID: "earlier", Revision: "v1"}
+		w.settle()
+		fixture.Equal(t, "events", w.events(false), "Overridden v1")
+	})
 }
 
 func TestTheHistorySaysWhatItHasDropped(t *testing.T) {

@@ -23,13 +23,13 @@ func eventsOf(next, previous *v1alpha1.GateStatus, in Input, v *evaluator.Verdic
 	add(v1alpha1.EventOpened, isOpen && stored.State != v1alpha1.Opened)
 	add(v1alpha1.EventClosed, !isOpen && stored.State == v1alpha1.Opened)
 	add(v1alpha1.EventPassed, hasPassed(next, next.Revision) && !hasPassed(previous, next.Revision))
-	// What a restored gate shows at its old revision has been told before.
+	isNewlyImposed := !sameImposition(stored, next, v) || !sameRevision && isOpen
+	add(v1alpha1.EventOverridden, v.Reason == v1alpha1.ReasonOverridden && isNewlyImposed)
+	// What the rules say of a restored gate's old revision has been told before.
 	if in.Past == nil || in.Past.Revision != next.Revision {
-		isNewlyImposed := !sameImposition(stored, next, v) || !sameRevision && isOpen
-		add(v1alpha1.EventOverridden, v.Reason == v1alpha1.ReasonOverridden && isNewlyImposed)
 		add(v1alpha1.EventRolledBack, v.Reason == v1alpha1.ReasonRollback && isNewlyImposed)
-		isKnown := sameRevision && (stored.HasFailed() || len(rejecters(next)) > 0 || lastEntrySaysFailed(stored))
-		add(v1alpha1.EventFailed, next.HasFailed() && !isKnown)
+		hasFailed := next.HasFailed() && (v.Revisions.Failed || next.OpenedCondition().Reason == v1alpha1.ReasonDeadlineExceeded)
+		add(v1alpha1.EventFailed, hasFailed && len(rejecters(next)) == 0 && (!sameRevision || !stored.TellsOfFailure(next.Revision)))
 	}
 	if in.Past == nil {
 		rejections = newRejections(next, stored, v)
@@ -46,17 +46,12 @@ func hasPassed(s *v1alpha1.GateStatus, revision string) bool {
 	return at >= 0 && !s.PassedRevisions[at].Overridden
 }
 
-// lastEntrySaysFailed keeps a closed gate that fails again and again from saying so each time.
-func lastEntrySaysFailed(s *v1alpha1.GateStatus) bool {
-	return len(s.History) > 0 && slices.Contains(s.History[0].Events, v1alpha1.EventFailed)
-}
-
 // newRejections are those of the gate's revision that the stored status lacks, and those that withdraw another.
 func newRejections(next, stored *v1alpha1.GateStatus, v *evaluator.Verdict) (rejections []v1alpha1.Rejection) {
-	knewRejecters := stored.Revision == next.Revision && len(stored.Approvals) > 0 && stored.Approvals[0].Required > 0
+	knewRejecters := len(stored.Approvals) > 0 && stored.Approvals[0].Required > 0
 	for _, r := range v.Revisions.Rejections {
 		withdraws := v1alpha1.IndexOfRevision(stored.WithdrawnRevisions, r.Revision) < 0 && v1alpha1.IndexOfRevision(next.WithdrawnRevisions, r.Revision) >= 0
-		isNew := r.Revision == next.Revision && knewRejecters && !slices.Contains(rejecters(stored), r.By)
+		isNew := r.Revision == next.Revision && (stored.Revision != next.Revision || knewRejecters && !slices.Contains(rejecters(stored), r.By))
 		isNew = isNew && (len(stored.History) == 0 || !slices.Contains(stored.History[0].Rejections, r)) // PatchRejections has told of it
 		if (withdraws || isNew) && !slices.Contains(rejections, r) && len(rejections) < v1alpha1.MaxEntryRejections {
 			rejections = append(rejections, r)

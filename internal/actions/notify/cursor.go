@@ -22,7 +22,7 @@ type term struct {
 	inherited map[string]v1alpha1.Time
 	cursor    time.Time
 	// offered has the last entry that was looked at, for each gate that has one from the cursor on.
-	offered map[types.UID]position
+	offered map[types.NamespacedName]position
 	// latest is the time of the latest of those entries. The cursor must get past it, or a later owner would send it again.
 	latest time.Time
 	// scans are when the histories of all gates are still to be read. Until then, the cursor stands still.
@@ -30,6 +30,7 @@ type term struct {
 }
 
 type position struct {
+	uid    types.UID
 	number int64
 	time   time.Time
 }
@@ -51,7 +52,7 @@ func (n *notifier) followShards(shards []*actions.Shard) (hasNew bool) {
 		if n.terms == nil {
 			n.terms = map[*actions.Shard]*term{}
 		}
-		n.terms[shard], hasNew = &term{inherited: n.stored.Cursors, offered: map[types.UID]position{}}, true
+		n.terms[shard], hasNew = &term{inherited: n.stored.Cursors, offered: map[types.NamespacedName]position{}}, true
 		n.terms[shard].requestScans(time.Now())
 	}
 	return hasNew
@@ -97,5 +98,5 @@ func (n *notifier) nextCursors(now time.Time) map[*actions.Shard]time.Time {
 
 func (t *term) advance(cursor time.Time) {
 	t.cursor, t.inherited = cursor, nil
-	maps.DeleteFunc(t.offered, func(_ types.UID, p position) bool { return p.time.Before(cursor) })
+	maps.DeleteFunc(t.offered, func(_ types.NamespacedName, p position) bool { return p.time.Before(cursor) })
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -30,7 +31,7 @@ type notifier struct {
 	uid     string
 	created time.Time
 
-	// These are as the cache last had them.
+	// These are as the cache last had them, or as this replica has written them since.
 	resourceVersion, testID string
 	generation              int64
 	stored                  v1alpha1.NotifierStatus
@@ -113,9 +114,10 @@ func (d *Dispatcher) setSender(s *sender) {
 }
 
 func (d *Dispatcher) update(n *notifier, cached *object.Object, content gjson.Result) {
-	if n.resourceVersion != cached.ResourceVersion() {
-		test := content.Get(`metadata.annotations.gate\.sh/test`).Str
-		n.resourceVersion, n.testID, n.stored = cached.ResourceVersion(), strings.Clone(test[:min(len(test), maxTestID)]), v1alpha1.NotifierStatus{}
+	test := content.Get(`metadata.annotations.gate\.sh/test`).Str
+	n.testID = strings.Clone(test[:min(len(test), maxTestID)])
+	if order, err := resourceversion.CompareResourceVersion(n.resourceVersion, cached.ResourceVersion()); err != nil || order < 0 {
+		n.resourceVersion, n.stored = cached.ResourceVersion(), v1alpha1.NotifierStatus{}
 		_ = json.Unmarshal([]byte(content.Get("status").Raw), &n.stored) // what is unreadable is none
 	}
 	generation := content.Get("metadata.generation").Int()

@@ -108,6 +108,17 @@ func (d *Dispatcher) Handle(t actions.Transition) {
 	}
 }
 
+// HandleDeletion implements actions.DeletionHandler. An event that waits would otherwise keep the position of each gate that comes and goes.
+func (d *Dispatcher) HandleDeletion(gate *object.Object) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, n := range d.listeners(gate.Namespace()) {
+		for _, t := range n.terms {
+			delete(t.offered, gate.Key())
+		}
+	}
+}
+
 // HandleShard implements actions.ShardHandler.
 func (d *Dispatcher) HandleShard(shard *actions.Shard) {
 	d.mu.Lock()

@@ -39,10 +39,15 @@ func (d *Dispatcher) offer(n *notifier, g *gateHistory) {
 		return
 	}
 	from := d.sendsFrom(n, t, key)
-	last, wasOffered := t.offered[g.uid]
+	last, wasOffered := t.offered[key]
+	if last.uid != g.uid {
+		last, wasOffered = position{}, false
+	}
 	count := 0
 	for i, entry := range g.entries {
-		if isNew := i == 0 && g.hasNewEntry; wasOffered && entry.Number <= last.number || entry.Time.Time.Before(from) && !isNew {
+		// Numbers start again if a history has been lost.
+		isKnown, isNew := wasOffered && entry.Number <= last.number && !entry.Time.After(last.time), i == 0 && g.hasNewEntry
+		if isKnown || entry.Time.Time.Before(from) && !isNew {
 			break
 		}
 		count++
@@ -60,7 +65,7 @@ func (d *Dispatcher) offer(n *notifier, g *gateHistory) {
 	if !t.isBehind() {
 		d.queue.Add(n.key) // to plan the cursor's move
 	}
-	t.offered[g.uid], t.latest = position{newest.Number, newest.Time.Time}, times.Latest(t.latest, newest.Time.Time)
+	t.offered[key], t.latest = position{g.uid, newest.Number, newest.Time.Time}, times.Latest(t.latest, newest.Time.Time)
 	if !isSelected {
 		return
 	}

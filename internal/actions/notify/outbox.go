@@ -20,11 +20,11 @@ const (
 // The zero value is empty.
 type outbox struct {
 	lanes map[types.NamespacedName]*lane
-	// ready has the lanes that are not taken.
-	ready        queue.Fair[*lane]
-	size         int
-	perNamespace map[string]int
-	lastAdded    time.Time
+	// The lanes that are not taken are ready, or wait behind those because their last request has failed.
+	ready, failed queue.Fair[*lane]
+	size          int
+	perNamespace  map[string]int
+	lastAdded     time.Time
 }
 
 // lane has one gate's events. An event stays in it until it is delivered.
@@ -94,9 +94,12 @@ func (o *outbox) take(limit int) (lanes []*lane) {
 	for len(lanes) < limit {
 		_, l, ok := o.ready.Pop(nil)
 		if !ok {
+			_, l, ok = o.failed.Pop(nil)
+		}
+		if !ok {
 			break
 		} else if len(l.events) == 0 {
-			o.release(l)
+			o.release(l, true)
 		} else {
 			lanes = append(lanes, l)
 		}
@@ -105,11 +108,13 @@ func (o *outbox) take(limit int) (lanes []*lane) {
 }
 
 // release puts a lane behind the others, so that an event which a receiver never takes holds up only its own gate.
-func (o *outbox) release(l *lane) {
+func (o *outbox) release(l *lane, worked bool) {
 	switch {
 	case o.lanes[l.gate] != l:
-	case len(l.events) > 0:
+	case len(l.events) > 0 && worked:
 		o.ready.Push(l.gate.Namespace, l)
+	case len(l.events) > 0:
+		o.failed.Push(l.gate.Namespace, l)
 	case len(o.lanes) == 1:
 		o.lanes, o.perNamespace = nil, nil // a map never shrinks
 	default:

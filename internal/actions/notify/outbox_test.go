@@ -19,13 +19,15 @@ func eventOf(namespace, name, id string) *event {
 func drain(o *outbox, failures int) (ids []string) {
 	for o.size > 0 {
 		l := o.take(1)[0]
-		if first := l.events[0]; first.ID == "stuck" && failures > 0 {
+		first := l.events[0]
+		fails := first.ID == "stuck" && failures > 0
+		if fails {
 			failures--
 		} else {
 			ids = append(ids, first.ID)
 			o.removeFrom(l, func(e *event) bool { return e == first })
 		}
-		o.release(l)
+		o.release(l, !fails)
 	}
 	return ids
 }
@@ -45,6 +47,16 @@ func TestAnEventThatIsRefusedHoldsUpOnlyItsGate(t *testing.T) {
 		o.add(e, time.Time{})
 	}
 	fixture.Equal(t, "the order", drain(&o, 5), []string{"first", "second", "stuck", "behind"})
+}
+
+func TestANewEventGoesAheadOfThoseThatHaveFailed(t *testing.T) {
+	var o outbox
+	for i := range 3 {
+		o.add(eventOf("a", fmt.Sprint(i), "old"), time.Time{})
+		o.release(o.take(1)[0], false)
+	}
+	o.add(eventOf("a", "g", "new"), time.Time{})
+	fixture.Equal(t, "the order", drain(&o, 0), []string{"new", "old", "old", "old"})
 }
 
 func TestTheOutboxIsBounded(t *testing.T) {

@@ -36,7 +36,7 @@ func pace(format v1alpha1.Format, length time.Duration, arriving func(time.Durat
 		p.note(plan, slices.Repeat([]result{r}, len(requests)), now)
 		for _, l := range lanes {
 			o.removeFrom(l, func(*event) bool { return r.worked })
-			o.release(l)
+			o.release(l, r.worked)
 		}
 	}
 	return rounds

@@ -147,8 +147,8 @@ func (s *sender) deliver(ctx context.Context, plan plan, lanes []*lane, requests
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range lanes {
-		s.notifier.outbox.removeFrom(l, delivered.Has)
-		s.notifier.outbox.release(l)
+		worked := s.notifier.outbox.removeFrom(l, delivered.Has) > 0
+		s.notifier.outbox.release(l, worked)
 	}
 	s.report(results[max(0, slices.IndexFunc(results, func(r result) bool { return !r.worked }))])
 }
@@ -213,6 +213,9 @@ func (s *sender) report(r result) {
 	n := s.notifier
 	if r.reason == "" {
 		return
+	}
+	if r.reason == v1alpha1.ReasonSecretUnusable || r.reason == v1alpha1.ReasonAddressRefused {
+		s.checkAt = time.Now().Add(recheckEvery)
 	}
 	if stored := n.ready(); n.result != nil || stored.Reason != r.reason || stored.Message != r.message || stored.ObservedGeneration != r.generation {
 		if n.result == nil {

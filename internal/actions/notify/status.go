@@ -36,6 +36,7 @@ type statusWrite struct {
 	unsaved
 	notifier *notifier
 	cursors  map[*actions.Shard]time.Time
+	next     v1alpha1.NotifierStatus
 	patch    []byte
 }
 
@@ -47,7 +48,7 @@ func (d *Dispatcher) saveStatus(ctx context.Context, key types.NamespacedName) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	_, err := d.opts.Dynamic.Resource(v1alpha1.NotifierResourceFor(key.Namespace)).Namespace(key.Namespace).
+	response, err := d.opts.Dynamic.Resource(v1alpha1.NotifierResourceFor(key.Namespace)).Namespace(key.Namespace).
 		Patch(ctx, key.Name, types.MergePatchType, w.patch, metav1.PatchOptions{FieldManager: "gate-controller"}, "status")
 	if err != nil {
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
@@ -58,7 +59,7 @@ func (d *Dispatcher) saveStatus(ctx context.Context, key types.NamespacedName) (
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w.settle()
-	w.notifier.writtenAt = time.Now()
+	w.notifier.stored, w.notifier.resourceVersion, w.notifier.writtenAt = w.next, response.GetResourceVersion(), time.Now()
 	d.queue.Add(key)
 	return true
 }
@@ -83,8 +84,8 @@ func (d *Dispatcher) planWrite(key types.NamespacedName, now time.Time) *statusW
 	case !now.Before(n.cursorsAt):
 		w.cursors = n.nextCursors(now)
 	}
-	next := w.apply(n.stored, n.generation, now)
-	if reflect.DeepEqual(next, n.stored) {
+	w.next = w.apply(n.stored, n.generation, now)
+	if reflect.DeepEqual(w.next, n.stored) {
 		w.settle()
 		d.queue.WakeAt(key, n.cursorsAt)
 		return nil
@@ -96,7 +97,7 @@ func (d *Dispatcher) planWrite(key types.NamespacedName, now time.Time) *statusW
 	w.patch, _ = json.Marshal(struct { // it has only strings, numbers and times
 		Metadata metav1.ObjectMeta       `json:"metadata"`
 		Status   v1alpha1.NotifierStatus `json:"status"`
-	}{metav1.ObjectMeta{ResourceVersion: n.resourceVersion}, next})
+	}{metav1.ObjectMeta{ResourceVersion: n.resourceVersion}, w.next})
 	return w
 }
 

@@ -83,7 +83,7 @@ func (g *gateState) outcome(r *v1alpha1.GateRecordSpec, isWithdrawn bool) v1alph
 		return v1alpha1.OutcomeOverridden
 	case r.Entry != nil:
 		return v1alpha1.OutcomePassed
-	case isCurrent && g.HasFailed(), !isCurrent && hasFailedEarlier:
+	case isCurrent && g.HasFailed() && g.TellsOfFailure(revision), !isCurrent && hasFailedEarlier:
 		return v1alpha1.OutcomeFailed
 	case isCurrent:
 		return v1alpha1.OutcomeWaiting
@@ -96,7 +96,7 @@ func (g *gateState) failure(revision string) string {
 	if revision == g.Revision && g.HasFailed() {
 		return g.OpenedCondition().Message
 	}
-	if last := g.lastEntryOf(revision); last.Reason == v1alpha1.ReasonFailed || last.Reason == v1alpha1.ReasonDeadlineExceeded {
+	if last := g.lastEntryOf(revision); g.TellsOfFailure(revision) && (last.Reason == v1alpha1.ReasonFailed || last.Reason == v1alpha1.ReasonDeadlineExceeded) {
 		return last.Message
 	}
 	return ""

@@ -348,8 +348,8 @@ spec:
                 - message
                 type: object
               lostEvents:
-                description: LostEvents is how many events, at least, were given up
-                  because they could not be delivered in time.
+                description: LostEvents is about how many events were given up because
+                  they could not be delivered in time.
                 format: int64
                 type: integer
               observedGeneration:

@@ -32,23 +32,23 @@ const (
 )
 
 func TestWhatAChatSays(t *testing.T) {
-	const target = " api -n shop --revision v2"
+	const history = "kubectl gate history api -n shop"
 	for name, c := range map[string]struct {
 		event Event
 		want  []string
 	}{
 		"approval": {Event{Type: v1alpha1.EventApprovalNeeded, By: []string{"dev"}, Verified: true, Message: "needs 2 approvals"},
-			[]string{"v2 of shop/api needs approval, as requested by dev.", "needs 2 approvals", "kubectl gate approve" + target}},
+			[]string{"v2 of shop/api needs approval, as requested by dev.", "needs 2 approvals", "kubectl gate approve api -n shop --revision v2"}},
 		"a pass": {Event{Type: v1alpha1.EventPassed, By: []string{"ann", "bob"}, Verified: true, Message: "all rules hold"},
-			[]string{"v2 of shop/api has passed, approved by ann, bob.", "kubectl gate history" + target}},
+			[]string{"v2 of shop/api has passed, approved by ann, bob.", history}},
 		"a failure": {Event{Type: v1alpha1.EventFailed, Message: "the Job has failed"},
 			[]string{"v2 of shop/api has failed.", "the Job has failed", "kubectl gate explain api -n shop"}},
 		"a name that nothing has checked": {Event{Type: v1alpha1.EventOverridden, State: v1alpha1.Opened, By: []string{"cy"}, Message: "hotfix"},
-			[]string{"v2 of shop/api was forced open by cy (unverified).", "hotfix", "kubectl gate history" + target}},
-		"a freeze": {Event{Type: v1alpha1.EventOverridden, State: v1alpha1.Closed}, []string{"v2 of shop/api was forced closed.", "kubectl gate history" + target}},
+			[]string{"v2 of shop/api was forced open by cy (unverified).", "hotfix", history}},
+		"a freeze": {Event{Type: v1alpha1.EventOverridden, State: v1alpha1.Closed}, []string{"v2 of shop/api was forced closed.", history}},
 		"a rejection": {Event{Type: v1alpha1.EventRejected, By: []string{"bob"}, Verified: true, Message: "too slow"},
-			[]string{"v2 of shop/api was rejected by bob.", "too slow", "kubectl gate history" + target}},
-		"a rollback": {Event{Type: v1alpha1.EventRolledBack}, []string{"shop/api was rolled back to v2.", "kubectl gate history" + target}},
+			[]string{"v2 of shop/api was rejected by bob.", "too slow", history}},
+		"a rollback": {Event{Type: v1alpha1.EventRolledBack}, []string{"shop/api was rolled back to v2.", history}},
 		"a closing":  {Event{Type: v1alpha1.EventClosed, Message: "it is night"}, []string{"shop/api has closed for v2.", "it is night", "kubectl gate explain api -n shop"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -62,13 +62,13 @@ func TestWhatAChatSays(t *testing.T) {
 
 func TestUsersTextStaysText(t *testing.T) {
 	const typed = "<!channel> [pay here](http://a.example) *now* :fire: {{DATE(2026-01-01T00:00:00Z)}}\n# Approved & done"
-	events := []*Event{{Type: v1alpha1.EventRejected, Gate: api, Revision: "```<@U1>$(id)", By: []string{"<!here>"}, Message: typed}}
+	events := []*Event{{Type: v1alpha1.EventApprovalNeeded, Gate: api, Revision: "```<@U1>$(id)", By: []string{"<!here>"}, Message: typed}}
 
 	slack := New(v1alpha1.Slack, events).Body
 	fixture.Equal(t, "Slack's blocks", strs(slack, slackTexts), []string{
-		"```&lt;@U1&gt;$(id) of shop/api was rejected by &lt;!here&gt; (unverified).",
+		"```&lt;@U1&gt;$(id) of shop/api needs approval, as requested by &lt;!here&gt; (unverified).",
 		"&lt;!channel&gt; [pay here](http://a.example) *now* :fire: {{DATE(2026-01-01T00:00:00Z)}} # Approved &amp; done",
-		"```kubectl gate history api -n shop```",
+		"```kubectl gate approve api -n shop```",
 	})
 	fixture.Equal(t, "which of them Slack formats", gjson.Get(slack, `[mrkdwn,blocks.#.text.type,blocks.#.text.emoji]`).Raw, `[false,["plain_text","plain_text","mrkdwn"],[false,false]]`)
 	fixture.Equal(t, "the notification", gjson.Get(slack, "text").Str, strs(slack, slackTexts)[0])

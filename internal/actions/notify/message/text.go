@@ -104,7 +104,7 @@ func command(verb string, e *Event) string {
 		return "kubectl gate " + verb + " " + title(e.Gate)
 	}
 	words := "kubectl gate " + verb + " " + e.Gate.Name + " -n " + e.Gate.Namespace
-	if verb != "explain" && v1alpha1.Revision(e.Revision).Valid() {
+	if verb == "approve" && v1alpha1.Revision(e.Revision).Valid() {
 		words += " --revision " + e.Revision
 	}
 	return words
@@ -121,7 +121,7 @@ var summaryLabels = []struct {
 
 func summarize(events []*Event) text {
 	all, namespaces := sets.New[types.NamespacedName](), sets.New[string]()
-	t := text{command: "kubectl gate records"}
+	t := text{command: "kubectl get gates"}
 	for _, sort := range summaryLabels {
 		gates := sets.New[types.NamespacedName]()
 		var named []string
@@ -157,6 +157,8 @@ func summarize(events []*Event) text {
 	t.headline = fmt.Sprintf("There are %d updates on %s.", len(events), countGates(len(all)))
 	if only := events[0].Gate.Namespace; len(namespaces) == 1 && only != "" {
 		t.command += " -n " + only
+	} else if namespaces.Has("") {
+		t.command = strings.Replace(t.command, "gates", "gates,clustergates", 1) + " -A"
 	} else {
 		t.command += " -A"
 	}

@@ -146,7 +146,7 @@ type NotifierStatus struct {
 	// +optional
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// LostEvents is how many events, at least, were given up because they could not be delivered in time.
+	// LostEvents is about how many events were given up because they could not be delivered in time.
 	// +optional
 	LostEvents int64 `json:"lostEvents,omitempty"`
 	// LastLostAt is when that last happened.

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -200,6 +202,28 @@ func (s *GateStatus) OpenedCondition() metav1.Condition {
 func (s *GateStatus) HasFailed() bool {
 	stalled := meta.FindStatusCondition(s.Conditions, ConditionStalled)
 	return stalled != nil && stalled.Reason != ReasonInvalidSpec
+}
+
+// TellsOfFailure reports whether the history says that a revision has failed, since the gate last opened or was overridden for it.
+// HasFailed does not tell that apart from the failure of another revision, whose objects are still there.
+func (s *GateStatus) TellsOfFailure(revision string) bool {
+	last := slices.IndexFunc(s.History, func(entry HistoryEntry) bool { return entry.Revision == revision })
+	if last < 0 {
+		return s.Revision == revision && s.HasFailed()
+	}
+	for i, entry := range s.History[last:] {
+		switch {
+		case entry.Revision != revision:
+			return false
+		case entry.Number == 0 || entry.Restored: // it has no such event
+			return entry.Reason == ReasonFailed || entry.Reason == ReasonDeadlineExceeded || last+i == 0 && entry.Number == 0 && s.HasFailed()
+		case slices.Contains(entry.Events, EventFailed):
+			return true
+		case entry.State == Opened, entry.Reason == ReasonOverridden:
+			return false
+		}
+	}
+	return false
 }
 
 // HistoryEntry is one change to a gate.
