@@ -111,6 +111,7 @@ func TestEventsThatAreLostAreCounted(t *testing.T) {
 	s := Isolated(t)
 	c, receiver := s.Start(s.Proxy(), CallsToLoopback), newSwitchable(s)
 	n := newNotifier(s, "program", to(receiver.all)).waitReady("Configured")
+	s.Outlast(time.Second) // in which a notifier starts
 	g := s.Gate("api", "revision: v1\n"+always)
 	var kept []string
 	for i := 1; i <= 12; i++ {

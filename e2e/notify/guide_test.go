@@ -27,7 +27,7 @@ func TestTheGuide(t *testing.T) {
 	AssertContains(t, program.Wait(1)[0].Header.Get("Webhook-Signature"), "v1,")
 
 	s.Person("ann", "system:masters").Does("apply -n shop -f -", `{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: api, labels: {gate.sh/locked: "true"}},
-		spec: {revision: v2.1.0, requestedBy: {username: ann}, when: [{approval: {count: 2, groups: [sre]}}]}}`)
+		spec: {revision: v2.1.0, requestedBy: {username: ann, revision: v2.1.0}, when: [{approval: {count: 2, groups: [sre]}}]}}`)
 	var lines []string
 	for _, block := range gjson.Get(chat.Wait(2)[1].Body, "blocks.#.text.text").Array() {
 		lines = append(lines, strings.Trim(block.Str, "`"))

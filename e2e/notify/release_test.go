@@ -81,7 +81,7 @@ func TestAReleaseIsTold(t *testing.T) {
 	broken.Set(Lit)
 	dev.Does("gate promote api v3")
 	expect("api failed v3")
-	onCall.Does("gate open api --for 1h --reason hotfix")
+	onCall.Does("gate open api --revision v3 --for 1h --reason hotfix")
 	expect("api overridden v3 on-call")
 
 	verify(t, receiver.Received())
