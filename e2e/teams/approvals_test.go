@@ -133,7 +133,7 @@ func TestApprovals(t *testing.T) {
 			g := c.approvable(`revision: v1, when: [{approval: {}}]`)
 			c.sre1.Does(approve)
 			g.WaitOpened()
-			g.Patch(`spec: {revision: v2}`)
+			c.dev.Does("gate promote api v2")
 			c.sre1.Does("gate reject api --revision v2")
 			c.sre1.Does(create, approvalOf(g, "v3", "{username: sre-1}"))
 			Eventually(c.T, func() error {

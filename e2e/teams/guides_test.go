@@ -128,5 +128,5 @@ func assertHistoryIsAsTold(c *company) {
 	for i := range told {
 		told[i] = strings.Replace(told[i], "dev (requester)", "-", 1)
 	}
-	AssertEqual(c.T, "the log", logged, told[1:])
+	AssertEqual(c.T, "the log", logged[:min(len(logged), len(told)-1)], told[1:]) // it may have more than the last ten
 }
