@@ -41,4 +41,5 @@ cp -R manifests/chart/. "$without_roles"
 rm "$without_roles/templates/rbac-users.yaml"
 render manifests/controller.yaml "$without_roles" --set policies.install=false
 render manifests/roles.yaml manifests/chart --show-only templates/rbac-users.yaml
+render manifests/remote-reader.yaml manifests/chart --set remoteReader.enabled=true --show-only templates/remote-reader.yaml
 render manifests/policies/policies.yaml manifests/chart --show-only 'templates/policies-*.yaml'

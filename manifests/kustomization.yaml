@@ -10,6 +10,7 @@ resources:
   - crds/gate.sh_gaterecords.yaml
   - crds/gate.sh_gates.yaml
   - crds/gate.sh_prometheussources.yaml
+  - crds/gate.sh_remoteclusters.yaml
   - policies/policies.yaml
   - roles.yaml
   - controller.yaml

@@ -76,7 +76,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	if err := errors.Join(clientErr, dynamicErr); err != nil {
 		return fmt.Errorf("creating the API client: %w", err)
 	}
-	cache, err := newCache(f, config, log)
+	cache, err := informers.New(cacheOptions(f, config, log))
 	if err != nil {
 		return err
 	}
@@ -92,9 +92,12 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	f.controller.BytesPerGate, f.controller.Pauses = int(f.gateBytes), &controller.PauseDetector{}
 	f.controller.Budget = budget.New("gate_bytes", int(f.gatesBytes), "specs and compiled rules", "--gate-bytes-per-namespace="+f.gatesBytes.String())
 	m.WatchBudgets(append(sources.budgets, f.controller.Budget)...)
-	f.controller.Actions = newActions(f, actions.Options{
+	f.controller.Actions, err = newActions(f, actions.Options{
 		Client: client, Dynamic: dynamicClient, Logger: log, Metrics: m, Namespaces: f.controller.Namespaces, Workers: f.controller.Workers,
 	}, sources, cache)
+	if err != nil {
+		return err
+	}
 	c, err := controller.New(f.controller)
 	if err != nil {
 		return err
@@ -103,7 +106,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(c.Unstarted)
 	}
-	stopBackground := startBackground(ctx, f, dynamicClient, sources.classes, c)
+	stopBackground := startBackground(ctx, f, dynamicClient, sources, c)
 	defer stopBackground()
 	var elector *shard.Elector
 	if f.elect {
@@ -141,7 +144,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) error {
 // widenAfter is how many namespaces of one kind get a watch each.
 const widenAfter = 16
 
-func newCache(f *flags, config *rest.Config, log *slog.Logger) (*informers.Cache, error) {
+func cacheOptions(f *flags, config *rest.Config, log *slog.Logger) informers.Options {
 	// With the default --stale-after this is the longest silence, which the API server's own bookmarks break.
 	options := informers.Options{Config: config, Logger: log, Silence: f.controller.StaleAfter / 8 * 5, Outline: outline}
 	// The budget decides who is refused. This bounds memory until it has, and leaves room for claims that lag.
@@ -149,7 +152,7 @@ func newCache(f *flags, config *rest.Config, log *slog.Logger) (*informers.Cache
 	if len(f.controller.Namespaces) == 0 {
 		options.WidenAfter = widenAfter
 	}
-	return informers.New(options)
+	return options
 }
 
 func outline(kind schema.GroupVersionKind, o *object.Object) *object.Object {

@@ -17,6 +17,7 @@ import (
 	"gate.sh/controller/internal/evidence/policies"
 	"gate.sh/controller/internal/evidence/promql"
 	"gate.sh/controller/internal/evidence/records"
+	"gate.sh/controller/internal/evidence/remote"
 	"gate.sh/controller/internal/evidence/unique"
 	"gate.sh/controller/internal/serve/metrics"
 	"gate.sh/controller/pkg/informers"
@@ -27,6 +28,7 @@ type sources struct {
 	all        []evidence.Source
 	classes    *classes.Source
 	records    *records.Source
+	remotes    *remote.Clusters
 	checkpoint *access.Checkpoint
 	// notifications is under the same rules as the client for calls, and has slots of its own.
 	notifications *outbound.Client
@@ -45,12 +47,16 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 	checkpoint := access.New(f.tenancy, config, log)
 	objectBudget := budget.New("object_bytes", int(f.objectsBytes), "selected objects", "--object-bytes-per-namespace="+f.objectsBytes.String())
 	callBudget := budget.New("call_bytes", callBytes, "requests under way", budget.Bytes(callBytes))
-	objects := cluster.New(cluster.Options{Cache: cache, Checkpoint: checkpoint, Budget: objectBudget, Namespaces: f.controller.Namespaces})
-	censuses := unique.New(objects)
 	f.calls.Secret, f.calls.Service = checkpoint.Secret, checkpoint.Service
 	caller, notifications := outbound.New(f.calls), outbound.New(f.calls)
 	// A client of their own, so that queries and calls never wait for each other. Each PrometheusSource has its own bound.
 	asker := outbound.New(outbound.Options{Allow: f.calls.Allow, Secret: promql.CacheSecrets(checkpoint.Secret), Concurrency: math.MaxInt32, PerNamespace: math.MaxInt32})
+	remoteCache := cacheOptions(f, nil, log)
+	remoteCache.WidenAfter = widenAfter
+	remotes := remote.New(remote.Options{Local: cache, Cache: remoteCache, Outbound: asker, UserAgent: config.UserAgent})
+	m.WatchRemoteClusters(remotes.Readiness)
+	objects := cluster.New(cluster.Options{Cache: cache, Checkpoint: checkpoint, Budget: objectBudget, Namespaces: f.controller.Namespaces, Remotes: remotes})
+	censuses := unique.New(objects)
 	queryBudget := budget.New("query_bytes", queryBytes, "queries and their answers", budget.Bytes(queryBytes))
 	queries := promql.New(promql.Options{Objects: objects, Send: asker.Do, Concurrency: f.queryConcurrency, Budget: queryBudget, Ended: metrics.Queries(m, promql.Outcomes)})
 	admission := policies.New(cache)
@@ -60,6 +66,7 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 	return sources{
 		classes: gateClasses,
 		records: gateRecords,
+		remotes: remotes,
 		all: []evidence.Source{
 			objects,
 			censuses,
@@ -75,6 +82,7 @@ func newSources(f *flags, cache *informers.Cache, config *rest.Config, m *metric
 		close: func() {
 			gateRecords.Close()
 			queries.Close()
+			remotes.Close()
 			asker.Close()
 			caller.Close()
 			notifications.Close()

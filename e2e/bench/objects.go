@@ -34,6 +34,8 @@ var (
 	gateApprovals = resource("gate.sh", "v1alpha1", "GateApproval", true)
 	gateRecords   = resource("gate.sh", "v1alpha1", "GateRecord", true)
 
+	secrets          = resource("", "v1", "Secret", true)
+	remoteClusters   = resource("gate.sh", "v1alpha1", "RemoteCluster", false)
 	clusterNotifiers = resource("gate.sh", "v1alpha1", "ClusterGateNotifier", false)
 
 	admissionPolicies, admissionBindings = policies.Resources[0], policies.Resources[1]

@@ -29,7 +29,7 @@ func waitVerdict(g Gate, part string) {
 	g.AssertStates(Closed)
 }
 
-func TestTheAlertRecipesOutlastARestartOfPrometheus(t *testing.T) {
+func TestTheAlertRecipeOutlastsARestartOfPrometheus(t *testing.T) {
 	for name, past := range map[string]func(s *Sandbox, p Prometheus, alert string){
 		"the alert is pending again": func(s *Sandbox, p Prometheus, alert string) {
 			p.Past(s.T, "up", 20*time.Minute, time.Minute)
@@ -46,18 +46,11 @@ func TestTheAlertRecipesOutlastARestartOfPrometheus(t *testing.T) {
 			s.PrometheusSource("", prometheus.URL(), "namespaceSelector: {}")
 			s.Start(s.Proxy(), CallsToLoopback)
 			waitVerdict(Gate{Applied: askingRecipe(s, "no-alert-firing")}, "DiskFull")
-			waitVerdict(productionAlone(s), "DiskFull")
 		})
 	}
 }
 
-// productionAlone is the production gate of the promotion guide, after a staging gate that is always open.
-func productionAlone(s *Sandbox) Gate {
-	s.Gate("staging", `{revision: v1.0.0, when: [{field: metadata.name, exists: true}]}`).WaitOpened()
-	return Gate{Applied: askingRecipe(s, "promote/production", "name: api, namespace: staging", "name: staging", "production", "$NS")}
-}
-
-func TestTheAlertRecipesNeedALiveSource(t *testing.T) {
+func TestTheAlertRecipeNeedsALiveSource(t *testing.T) {
 	s := Isolated(t)
 	prometheus := FedPrometheus(t)
 	prometheus.Past(t, "up", 20*time.Minute, 3*time.Minute)
@@ -66,15 +59,11 @@ func TestTheAlertRecipesNeedALiveSource(t *testing.T) {
 	prometheus.Past(t, "ALERTS,alertstate=firing,severity=critical,namespace=other,app=api,version=v1.0.0", 20*time.Minute, 0)
 	s.PrometheusSource("", prometheus.URL(), "namespaceSelector: {}")
 	s.Start(s.Proxy(), CallsToLoopback)
-	gates := []Gate{{Applied: askingRecipe(s, "no-alert-firing")}, productionAlone(s)}
-	for _, g := range gates {
-		waitVerdict(g, "heartbeat")
-	}
+	g := Gate{Applied: askingRecipe(s, "no-alert-firing")}
+	waitVerdict(g, "heartbeat")
 	prometheus.Past(t, "up", 150*time.Second, 15*time.Second)
 	prometheus.KeepUp(t)
-	for _, g := range gates {
-		g.WaitOpened()
-	}
+	g.WaitOpened()
 }
 
 func deployed(s *Sandbox, app string) {
@@ -139,7 +128,7 @@ func TestTheStagingGateJudgesItsOwnService(t *testing.T) {
 		}
 	}
 	gate := func(name string) Gate {
-		return Gate{Applied: askingRecipe(s, "promote/staging", "  name: api\n", "  name: "+name+"\n", "staging", "$NS", "for: 30m", "for: 1s")}
+		return Gate{Applied: askingRecipe(s, "promote/verified", "api-verified", name, "example.com/api", "api", "for: 30m", "for: 1s")}
 	}
 
 	serve(measures(`rate(http_requests_total{app="cart"}[5s]) > 0`), `app="cart", code="200"`)

@@ -18,7 +18,7 @@ const promoteGuide = "docs/guides/promote.md"
 
 func TestThePromotionGuideShowsItsFiles(t *testing.T) {
 	var files []string
-	for _, name := range []string{"api.rules", "source.yaml", "staging.yaml", "production.yaml"} {
+	for _, name := range []string{"api.rules", "staging-cluster.yaml", "verified.yaml", "europe.yaml"} {
 		text, err := os.ReadFile(filepath.Join(Root, standin.Folder, name))
 		Must(t, err)
 		files = append(files, string(text))
@@ -26,79 +26,118 @@ func TestThePromotionGuideShowsItsFiles(t *testing.T) {
 	AssertEqual(t, "the guide's YAML", CodeBlocks(t, promoteGuide, "yaml"), files)
 }
 
-// reader types the guide's blocks of commands, in order.
+// reader types the guide's blocks of commands, in order. The sandbox is production's.
 type reader struct {
 	*Sandbox
 	dir    string
 	blocks []string
 }
 
-// next runs the next block, which must mention the given text and end with the given exit code.
-func (r *reader) next(about string, code int, output ...string) {
+// next returns the next block, which must mention the given text.
+func (r *reader) next(about string) (block string) {
 	r.T.Helper()
 	Must(r.T, Expect(len(r.blocks) > 0 && strings.Contains(r.blocks[0], about), "want a block with %q at the start of %q", about, r.blocks))
-	StartScript(r.Sandbox, r.dir, r.blocks[0], "KUBECONFIG="+r.Kubeconfig).Exits(code, output...)
-	r.blocks = r.blocks[1:]
+	block, r.blocks = r.blocks[0], r.blocks[1:]
+	return block
 }
 
-func (r *reader) gate(namespace string) Gate {
+func (r *reader) run(block, kubeconfig string, output ...string) string {
 	r.T.Helper()
-	return ExistingGate(r.Sandbox, namespace, "api")
+	script := StartScript(r.Sandbox, r.dir, block, "KUBECONFIG="+kubeconfig, "HOST="+standin.Host)
+	script.Exits(0, output...)
+	return script.Logs()
 }
 
-func (r *reader) assertProductionRuns(version string) {
+func (r *reader) waitImage(region, version string) {
 	r.T.Helper()
-	d, err := r.Client.AppsV1().Deployments("production").Get(r.T.Context(), "api", metav1.GetOptions{})
-	Must(r.T, err)
-	AssertEqual(r.T, "the image in production", d.Spec.Template.Spec.Containers[0].Image, "example.com/api:"+version)
+	Eventually(r.T, func() error {
+		d, err := r.Client.AppsV1().Deployments(region).Get(r.T.Context(), "api", metav1.GetOptions{})
+		Must(r.T, err)
+		image := d.Spec.Template.Spec.Containers[0].Image
+		return Expect(image == "example.com/api:"+version, "%s runs %s, want %s", region, image, version)
+	})
+}
+
+// revisions lists those that a gate has had, or has opened for.
+func revisions(g Gate, opened bool) (all []string) {
+	for _, s := range g.Current().History() {
+		if s.Status.Revision != "" && (!opened || s.Status.State == Opened) {
+			all = append(all, s.Status.Revision)
+		}
+	}
+	return slices.Compact(all)
 }
 
 func TestThePromotionGuide(t *testing.T) {
-	// The guide names its namespaces and the default source, which a shared plane cannot lend to one test.
-	s := Dedicated(t)
+	s := Dedicated(t, Heavy)
+	staging := s.OtherCluster()
+	for _, cluster := range []*Sandbox{staging, s} {
+		cluster.Install()
+		cluster.StartInstalled(CallsToLoopback)
+	}
 	r := &reader{Sandbox: s, dir: t.TempDir(), blocks: CodeBlocks(t, promoteGuide, "sh")}
 	Must(t, standin.CopyFiles(Root, r.dir))
-	service := &standin.Service{Client: s.Client, Exporter: testenv.StartExporter()}
+	service := &standin.Service{Staging: staging.Client, Production: s.Client, Exporter: testenv.StartExporter()}
 	t.Cleanup(service.Exporter.Close)
 	go service.Run(t.Context())
 	prometheus := StartPrometheus(t, service.Exporter.Scrape(), filepath.Join(r.dir, standin.Rules))
 	Must(t, standin.UsePrometheus(r.dir, prometheus.URL()))
-	s.Start(s.Proxy(), "--namespaces=", CallsToLoopback)
-
-	r.next("source.yaml", 0)
-	r.next("production.yaml", 0)
-	r.gate("production").WaitTarget("Staging", "ConditionNotMet", "has not passed")
-
-	r.next("--revision v1.0.0", 0)
-	r.assertProductionRuns("v1.0.0")
-	r.next("promote api v1.1.0", 0)
-	r.assertProductionRuns("v1.1.0")
-	for _, version := range []string{"v1.0.0", "v1.1.0"} {
-		soaked := slices.ContainsFunc(r.gate("staging").History(), func(s Snapshot) bool {
-			return s.Status.Revision == version && s.Status.Reason() == Consolidating
+	admin, err := standin.UseClusters(r.dir, staging.Config, s.Config)
+	Must(t, err)
+	s.WaitForPolicies()
+	for _, about := range []string{"regions.yaml", "source.yaml", "staging-cluster.yaml", "europe.yaml"} {
+		r.run(r.next(about), admin)
+	}
+	gate := func(region, name string) Gate { return ExistingGate(s, region, name) }
+	at := func(revision, reason string) {
+		t.Helper()
+		Eventually(t, func() error {
+			last := gate("europe", "api").WaitFor("a verdict", func(Status) bool { return true })
+			return Expect(last.Revision == revision && last.Reason() == reason, "Europe's gate is %s at %s", last, last.Revision)
 		})
-		AssertEqual(t, version+" soaked", soaked, true)
 	}
 
-	r.next("promote api v1.2.0 -n staging", 3, "failWhen", "api:error_ratio")
-	r.next("promote api v1.2.0 -n production", 3, "has failed")
-	r.assertProductionRuns("v1.1.0")
-	AssertEqual(t, "passed in staging", r.gate("staging").WaitReason(Failed).Passed(), []string{"v1.1.0", "v1.0.0"})
+	deploy, approve, table := r.next("set image"), r.next("gate approve"), r.next("gate releases")
+	release := func(version string) {
+		t.Helper()
+		r.run(strings.ReplaceAll(deploy, "v1.1.0", version), admin)
+		at(version, NotMet)
+		for _, approver := range []string{"sre-1", "sre-2"} {
+			r.run(strings.ReplaceAll(approve, "v1.1.0", version), s.Person(approver, "sre").OwnKubeconfig)
+		}
+	}
+	waitTable := func(want string) {
+		t.Helper()
+		Eventually(t, func() error {
+			got := r.run(table, admin)
+			return Expect(got == want, "the table is\n%s\nwant\n%s", got, want)
+		})
+	}
+	tables := CodeBlocks(t, promoteGuide, "text")[1:]
+	release("v1.1.0")
+	waitTable(tables[0])
+	r.waitImage("asia", "v1.1.0")
+	for _, region := range []string{"europe", "asia"} {
+		AssertEqual(t, "Enforced in "+region, gate(region, "api").WaitOpened().Condition("Enforced").Status, "True")
+		out, _ := s.Kubectl(t.Context(), "set", "image", "deployment/api", "api=example.com/api:v9", "-n", region).CombinedOutput()
+		AssertContains(t, string(out), "is open for revision v1.1.0")
+	}
 
-	// Beyond the guide's commands, to show that the rollback gets past a rule that is False.
-	service.Strain()
-	r.gate("production").Patch(`spec: {revision: v1.1.0}`)
-	r.gate("production").WaitFor("an alert that keeps out what has passed staging", func(s Status) bool {
-		return s.State == Closed && s.Target("Staging").Status == "True" && strings.Contains(s.Message(), "ApiErrors")
-	})
-	r.next("promote api v1.0.0", 0)
-	r.assertProductionRuns("v1.0.0")
-	r.gate("production").WaitReason(Rollback)
+	release(standin.Bad)
+	waitTable(tables[1])
+	r.waitImage("europe", "v1.1.0")
+	AssertEqual(t, "what has run in Europe", revisions(gate("europe", "api-verified"), false), []string{"v1.0.0", "v1.1.0", "v1.2.0", "v1.1.0"})
+	AssertEqual(t, "Asia was asked about the bad version", slices.Contains(revisions(gate("asia", "api"), false), standin.Bad), false)
+	r.run("kubectl gate explain api -n europe", admin, "When failed: Gate api-verified has failed for v1.2.0, so this gate goes back to v1.1.0")
 
-	r.next("gate open", 0)
-	r.assertProductionRuns("v1.1.1")
-	production := r.gate("production")
-	production.Patch(`spec: {revision: v1.3.0}`)
-	AssertEqual(t, "passed in production", production.WaitNotMet().Passed(), []string{"v1.1.1!", "v1.1.0", "v1.0.0"})
+	r.run(r.next("gate open"), admin, "pauses its following")
+	r.waitImage("europe", "v1.2.1")
+	r.waitImage("asia", "v1.2.1")
+	r.run(strings.ReplaceAll(deploy, "v1.1.0", "v1.3.0"), admin)
+	gate("europe", "api").WaitFor("a pause, with v1.3.0 to follow", func(s Status) bool { return s.Follow.Latest == "v1.3.0" && s.Condition("Following").Reason == "Paused" })
+	r.run(r.next("--latest"), admin)
+	at("v1.3.0", NotMet)
+	r.run("kubectl gate graph -n europe", admin, "Gate staging/api-verified in cluster staging")
+	AssertEqual(t, "what Europe has opened for", revisions(gate("europe", "api"), true), []string{"v1.1.0", "v1.2.0", "v1.1.0", "v1.2.1"})
 	AssertEqual(t, "blocks that were not run", r.blocks, nil)
 }

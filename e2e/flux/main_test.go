@@ -18,6 +18,7 @@ func TestRecipe(t *testing.T) {
 	startFlux(s)
 	for name, run := range map[string]func(*shop){
 		"an edit does not prolong an opening":            testEditedOpening,
+		"a gate sets the version":                        testUpdates,
 		"an edit does not lift a closing":                testEditedClosing,
 		"the application waits for the platform":         testPlatformAtTheCommit,
 		"a reconcile of the same commit closes nothing":  testIdleReconcile,

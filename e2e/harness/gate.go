@@ -58,6 +58,9 @@ type Status struct {
 		Name       string `json:"name,omitempty"`
 		Generation int64  `json:"generation,omitempty"`
 	} `json:"class,omitzero"`
+	Follow struct {
+		Latest string `json:"latest,omitempty"`
+	} `json:"follow,omitzero"`
 	Blockers         []Blocker          `json:"blockers,omitempty"`
 	ApprovalSubject  string             `json:"approvalSubject,omitempty"`
 	History          []HistoryEntry     `json:"history,omitempty"`

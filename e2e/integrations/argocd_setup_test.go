@@ -43,10 +43,12 @@ func startArgo(s *Sandbox) {
 	StartScript(s, Root, CodeBlocks(t, "docs/guides/argocd.md", "sh")[0], "KUBECONFIG="+s.Kubeconfig).Exits(0)
 
 	// The network is this run's own, so these ports are free.
-	home := t.TempDir()
+	home, helmDir := t.TempDir(), t.TempDir()
+	Must(t, os.Symlink(Tool(t, string(Helm3)), filepath.Join(helmDir, "helm")))
 	start := func(name, program string, args ...string) {
 		p, err := testenv.StartProcess(testenv.Command{Path: Tool(t, program), Args: args, Env: []string{
 			"ARGOCD_BINARY_NAME=" + name, "ARGOCD_GPG_ENABLED=false", "HOME=" + home, "TMPDIR=" + home, "KUBECONFIG=" + s.Kubeconfig,
+			"PATH=" + helmDir + string(os.PathListSeparator) + os.Getenv("PATH"),
 			"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(home, "ask.sock"),
 			// For this long after a wave, Argo CD gives its cache time to see what it has applied. The default is for a quiet machine.
 			"ARGOCD_SYNC_WAVE_DELAY=4",

@@ -30,6 +30,7 @@ func TestArgoCD(t *testing.T) {
 		"shared-component":               testSharedComponent,
 		"application-revision":           testApplicationRevision,
 		"release":                        testRelease,
+		"updates":                        testUpdates,
 		"options that skip a gate":       testSkipping,
 		"server-side apply":              testServerSideApply,
 		"server-side diff":               testServerSideDiff,

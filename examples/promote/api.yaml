@@ -1,4 +1,4 @@
-# In the place of your own service. It goes into both namespaces.
+# In the place of your own service. It goes into all three namespaces.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -6,4 +6,4 @@ spec:
   url: http://prometheus.monitoring.svc:9090
   namespaceSelector:
     matchExpressions:
-      - {key: kubernetes.io/metadata.name, operator: In, values: [staging, production]}
+      - {key: kubernetes.io/metadata.name, operator: In, values: [staging, europe, asia]}

@@ -44,8 +44,11 @@ func run(in io.Reader, folder string) error {
 		}
 		for _, version := range crd.Spec.Versions {
 			bound("", version.Schema.OpenAPIV3Schema)
-			if crd.Spec.Names.Kind == "Gate" {
-				refuseExceptions(version.Schema.OpenAPIV3Schema.Properties["spec"].Properties)
+			switch spec := version.Schema.OpenAPIV3Schema.Properties["spec"].Properties; crd.Spec.Names.Kind {
+			case "Gate":
+				refuse(spec, "exceptions", "only a ClusterGate may have exceptions: on a Gate, use an override")
+			case "ClusterGate":
+				refuse(spec, "updates", "only a Gate may have updates, since they are written with the rights of its namespace")
 			}
 		}
 		out, err := sigsyaml.Marshal(manifest{crd.APIVersion, crd.Kind, map[string]string{"name": crd.Name}, crd.Spec})
@@ -59,11 +62,11 @@ func run(in io.Reader, folder string) error {
 	}
 }
 
-// refuseExceptions is for the one field of the shared spec that a Gate may not have.
-func refuseExceptions(spec map[string]apiextensions.JSONSchemaProps) {
-	exceptions := spec["exceptions"]
-	exceptions.XValidations = apiextensions.ValidationRules{{Rule: "size(self) == 0", Message: "only a ClusterGate may have exceptions: on a Gate, use an override"}}
-	spec["exceptions"] = exceptions
+// refuse is for a list of the shared spec that one kind may not have.
+func refuse(spec map[string]apiextensions.JSONSchemaProps, name, message string) {
+	list := spec[name]
+	list.XValidations = apiextensions.ValidationRules{{Rule: "size(self) == 0", Message: message}}
+	spec[name] = list
 }
 
 func bound(name string, s *apiextensions.JSONSchemaProps) {

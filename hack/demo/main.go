@@ -1,4 +1,4 @@
-// Command demo runs the controller on a throwaway control plane and promotes releases through two gates.
+// Command demo runs the controller on two throwaway control planes, and has releases move through them.
 // It is started by "make demo" and "make playground", which build the controller first.
 package main
 
@@ -11,7 +11,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/kubernetes"
 
 	"gate.sh/controller/hack/demo/standin"
@@ -53,60 +55,50 @@ func run(ctx context.Context, playground bool) (err error) {
 	}
 	defer func() { err = errors.Join(err, stopMetrics()) }()
 
-	say("Starting etcd and kube-apiserver on loopback, with the Gate CRDs.")
-	cluster, err := testenv.Start(ctx, testenv.Options{CRDs: []string{filepath.Join(root, "manifests", "crds")}})
-	if err != nil {
-		return err
-	}
+	say("Starting two clusters on loopback, each with etcd, kube-apiserver, the install and the controller.")
+	var staging, production cluster
 	defer func() {
 		say("Cleaning up.")
-		err = errors.Join(err, cluster.Stop())
+		err = errors.Join(err, production.stop(err != nil), staging.stop(err != nil))
 	}()
-
-	say("Starting the controller.")
-	log, err := os.Create(filepath.Join(cluster.Dir, "gate-controller.log"))
+	var starting errgroup.Group
+	starting.Go(func() error { return staging.start(ctx, root) })
+	starting.Go(func() error { return production.start(ctx, root) })
+	if err := starting.Wait(); err != nil {
+		return err
+	}
+	kubeconfig, err := standin.UseClusters(dir, staging.Config, production.Config)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	bin := filepath.Join(root, "bin")
-	controller, err := testenv.StartProcess(testenv.Command{
-		Path: filepath.Join(bin, "gate-controller"),
-		Args: []string{
-			"--kubeconfig", cluster.Kubeconfig, "--metrics-bind-address=0", "--health-probe-bind-address=0",
-			"--external-allow=127.0.0.0/8", // for Prometheus and the receiver
-		},
-		Output: log,
-	})
-	if err != nil {
-		return err
-	}
-	defer func() {
-		err = errors.Join(err, controller.Stop())
-		if err != nil {
-			fmt.Fprintf(os.Stderr, "\nThe controller's log:\n%s", controller.Logs())
-		}
-	}()
 
 	// Nothing should go on waiting for a controller that has gone.
 	live, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
-		<-controller.Done()
-		cancel(errors.New("the controller ended early"))
+		select {
+		case <-staging.controller.Done():
+		case <-production.controller.Done():
+		}
+		cancel(errors.New("a controller ended early"))
 	}()
 
-	service := &standin.Service{Client: kubernetes.NewForConfigOrDie(cluster.Config), Exporter: exporter}
+	service := &standin.Service{Staging: kubernetes.NewForConfigOrDie(staging.Config), Production: kubernetes.NewForConfigOrDie(production.Config), Exporter: exporter}
 	go service.Run(live)
-	if err := (&story{cluster: cluster, service: service, dir: dir, bin: bin}).tell(live); err != nil || !playground {
+	path := filepath.Join(root, "bin") + string(os.PathListSeparator) + production.Assets
+	s := &story{
+		dir: dir, hasMetrics: exporter != nil, awaitPolicies: func() { time.Sleep(time.Until(production.installed.Add(policyLead))) },
+		env: []string{"KUBECONFIG=" + kubeconfig, "KUBECACHEDIR=" + filepath.Join(dir, "cache"), "PATH=" + path + string(os.PathListSeparator) + os.Getenv("PATH")},
+	}
+	if err := s.tell(live); err != nil || !playground {
 		return err
 	}
 	receiver := newReceiver(os.Stdout)
 	defer receiver.Close()
-	if err := addNotifier(live, cluster.Config, receiver.URL); err != nil {
+	if err := addNotifier(live, production.Config, receiver.URL); err != nil {
 		return err
 	}
-	printInvitation(cluster, bin, log.Name(), receiver.URL)
+	printInvitation(kubeconfig, path, production.log.Name(), receiver.URL)
 	<-live.Done()
 	if ctx.Err() != nil {
 		return nil // a signal is how a playground ends
@@ -114,12 +106,12 @@ func run(ctx context.Context, playground bool) (err error) {
 	return context.Cause(live)
 }
 
-func printInvitation(cluster *testenv.Cluster, bin, log, receiver string) {
+func printInvitation(kubeconfig, path, log, receiver string) {
 	say("The playground is ready. Ctrl-C removes it. In another terminal:")
 	fmt.Printf(`
 export KUBECONFIG=%s
 export PATH=%s:"$PATH"
-kubectl get gates -A -o wide
+kubectl gate releases -A
 
 # docs/start.md goes on from here, with a gate and a release of your own.
 
@@ -127,7 +119,7 @@ kubectl get gates -A -o wide
 
 # This terminal prints the notifications of all gates. Your own notifiers can send to %s too.
 
-# The controller's log:
+# The log of production's controller:
 tail -f %s
-`, quote(cluster.Kubeconfig), quote(bin+":"+cluster.Assets), receiver, quote(log))
+`, quote(kubeconfig), quote(path), receiver, quote(log))
 }

@@ -11,7 +11,7 @@ import (
 	"gate.sh/controller/internal/testing/testenv"
 )
 
-// queryRules matches a gate's own when and failWhen, which in the guide hold only queries.
+// queryRules matches the lists of queries in the guide's gates.
 var queryRules = regexp.MustCompile(`(?m)^  (when|failWhen):\n(    .*\n)+`)
 
 func withoutQueries(manifest string) string { return queryRules.ReplaceAllString(manifest, "") }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheGuidesGatesStandWithoutTheirQueries(t *testing.T) {
-	for file, kept := range map[string]string{"staging.yaml": "suffix", "production.yaml": "allowRollback"} {
+	for file, kept := range map[string]string{"verified.yaml": "consolidation", "europe.yaml": "approval"} {
 		text, err := os.ReadFile(filepath.Join("..", "..", standin.Folder, file))
 		if err != nil {
 			t.Fatal(err)

@@ -4,82 +4,74 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
+	"os/exec"
 
 	"gate.sh/controller/hack/demo/standin"
-	"gate.sh/controller/internal/testing/testenv"
-	"gate.sh/controller/pkg/apis/gate/v1alpha1"
-)
-
-const (
-	first = "v1.0.0"
-	// failed is the plugin's exit code for a gate that waits in vain.
-	failed = 3
 )
 
 // story follows docs/guides/promote.md, using only kubectl. After a command has gone wrong it does nothing more.
 type story struct {
-	cluster *testenv.Cluster
-	service *standin.Service
-	// dir has the copy of the guide's files, and bin the plugin.
-	dir, bin string
-	err      error
+	// dir has the copy of the guide's files, and env leads to the clusters and the programs.
+	dir        string
+	env        []string
+	hasMetrics bool
+	// awaitPolicies returns once approvals count.
+	awaitPolicies func()
+	err           error
 }
 
 func (s *story) tell(ctx context.Context) error {
-	s.say("Two gates. Staging's opens once a version has run well for a while: 5s here, 30m in docs/guides/promote.md.",
-		"Production's opens for a version that has passed staging. No Pod can run here, so the demo plays the service.")
-	s.kubectl(ctx, 0, "apply -f examples/promote/namespaces.yaml")
-	if s.service.Exporter != nil {
-		s.kubectl(ctx, 0, "apply -f examples/promote/source.yaml")
-	}
-	s.kubectl(ctx, 0, "apply -f examples/promote/staging.yaml -f examples/promote/production.yaml")
+	s.say("Staging is a cluster of its own. Production has two regions. No Pod can run here, so the demo plays the service.")
+	s.setUp(ctx)
 
-	s.say("1. " + first + " soaks in staging, and is let into production.")
-	s.kubectl(ctx, 0, "apply -f examples/promote/api.yaml -n staging")
-	s.kubectl(ctx, 0, "gate wait api -n staging --timeout=2m")
-	s.kubectl(ctx, 0, "gate wait api -n production --timeout=2m")
-	s.kubectl(ctx, 0, "apply -f examples/promote/api.yaml -n production")
+	s.say("1. CI deploys " + standin.Good + " to staging. It soaks there for 5s, where the guide has 30m. Then Europe asks for approvals.")
+	s.release(ctx, standin.Good)
+	s.say("Europe gets it at once, and Asia once it has soaked in Europe.")
+	s.run(ctx, "kubectl gate wait api -n europe --revision "+standin.Good+" --timeout=2m")
+	s.run(ctx, "kubectl gate wait api -n asia --revision "+standin.Good+" --timeout=2m")
+	s.run(ctx, "kubectl gate releases -A")
 
-	s.say("2. So is " + standin.Fragile + ".")
-	s.deploy(ctx, "staging", standin.Fragile)
-	s.promote(ctx, 0, "staging", standin.Fragile)
-	s.promote(ctx, 0, "production", standin.Fragile)
-	s.deploy(ctx, "production", standin.Fragile)
-
-	if s.service.Exporter != nil {
-		s.say("3. " + standin.Bad + " rolls out, but Prometheus sees a quarter of its requests fail. Production refuses it.")
+	s.say("2. " + standin.Bad + " passes staging too, and is approved.")
+	s.release(ctx, standin.Bad)
+	if s.hasMetrics {
+		s.say("In Europe a quarter of its requests fail. Europe is rolled back, and Asia never gets it.")
 	} else {
-		s.say("3. " + standin.Bad + " fails to roll out in staging. Production refuses it.")
+		s.say("In Europe it fails to roll out. Europe is rolled back, and Asia never gets it.")
 	}
-	s.deploy(ctx, "staging", standin.Bad)
-	s.promote(ctx, failed, "staging", standin.Bad)
-	s.promote(ctx, failed, "production", standin.Bad)
-
-	if s.service.Exporter != nil {
-		s.say("4. Now " + standin.Fragile + " breaks in production. An alert fires, which would keep out even a good version.")
-		s.service.Strain()
-		s.kubectl(ctx, 0, "wait gate/api -n production --for=jsonpath={.status.queries[0].result}=False --timeout=2m")
-		s.say("A rollback to " + first + " passes at once.")
-	} else {
-		s.say("4. A rollback to " + first + " passes at once, with no new soak.")
-	}
-	s.promote(ctx, 0, "production", first)
-	s.deploy(ctx, "production", first)
-	s.kubectl(ctx, 0, "get gates -A")
-	if s.err != nil {
-		return s.err
-	}
-	return s.checkHistories(ctx)
+	s.run(ctx, "kubectl wait gate/api -n europe --for=condition=RolledBack --timeout=2m")
+	s.run(ctx, "kubectl gate wait api api-verified -n europe --revision "+standin.Good+" --timeout=2m")
+	s.run(ctx, "kubectl gate history api -n europe")
+	s.run(ctx, "kubectl gate releases -A")
+	s.run(ctx, "kubectl get deployments -A -o custom-columns=REGION:.metadata.namespace,IMAGE:..image")
+	return s.err
 }
 
-// checkHistories fails if a gate was ever closed by an error, since nothing in the story needs repair.
-func (s *story) checkHistories(ctx context.Context) error {
-	reasons, err := s.cluster.Kubectl(ctx, "get", "gates", "-A", "-o=jsonpath={.items[*].status.history[*].reason}").Output()
-	if strings.Contains(string(reasons), v1alpha1.ReasonEvaluationError) {
-		return fmt.Errorf("the gates' histories have an error: %s", reasons)
+func (s *story) setUp(ctx context.Context) {
+	const files = standin.Folder + "/"
+	s.run(ctx, "kubectl --context staging create namespace staging")
+	s.run(ctx, "kubectl apply -f "+files+"regions.yaml")
+	if s.hasMetrics {
+		s.run(ctx, "kubectl --context staging apply -f "+files+"source.yaml")
+		s.run(ctx, "kubectl apply -f "+files+"source.yaml")
 	}
-	return err
+	s.run(ctx, "kubectl --context staging apply -f manifests/remote-reader.yaml")
+	s.run(ctx, `kubectl create secret generic staging -n gate-system --from-literal=token="$(kubectl --context staging create token gate-controller-remote-reader -n gate-system --duration=720h)"`)
+	s.run(ctx, "kubectl annotate secret staging -n gate-system gate.sh/allowed-hosts="+standin.Host)
+	s.run(ctx, "kubectl apply -f "+files+"staging-cluster.yaml")
+	for _, place := range []string{"--context staging -n staging", "-n europe", "-n asia"} {
+		s.run(ctx, "kubectl apply "+place+" -f "+files+"api.yaml -f "+files+"verified.yaml")
+	}
+	s.run(ctx, "kubectl apply -f "+files+"europe.yaml -f "+files+"asia.yaml")
+}
+
+// release has the one command that CI runs, and the approvals.
+func (s *story) release(ctx context.Context, version string) {
+	s.run(ctx, "kubectl --context staging set image deployment/api api=example.com/api:"+version+" -n staging")
+	s.run(ctx, "kubectl wait gate/api -n europe --for=jsonpath={.status.revision}="+version+" --timeout=2m")
+	s.awaitPolicies()
+	for _, approver := range []string{"sre-1", "sre-2"} {
+		s.run(ctx, "kubectl gate approve api -n europe --revision "+version+" --as "+approver+" --as-group sre")
+	}
 }
 
 func (s *story) say(lines ...string) {
@@ -88,32 +80,16 @@ func (s *story) say(lines ...string) {
 	}
 }
 
-func (s *story) deploy(ctx context.Context, namespace, version string) {
-	s.kubectl(ctx, 0, "set image deployment/api api=example.com/api:"+version+" -n "+namespace)
-}
-
-func (s *story) promote(ctx context.Context, wantCode int, namespace, version string) {
-	s.kubectl(ctx, wantCode, "gate promote api "+version+" -n "+namespace+" --wait --timeout=2m")
-}
-
-func (s *story) kubectl(ctx context.Context, wantCode int, line string) {
+func (s *story) run(ctx context.Context, line string) {
 	if s.err != nil {
 		return
 	}
-	args := strings.Fields(line)
-	fmt.Println("$ kubectl", quote(args...))
-	cmd := s.cluster.Kubectl(ctx, args...)
-	cmd.Env = append(cmd.Env, "PATH="+s.bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, os.Stdout, os.Stderr
-	err := cmd.Run()
-	switch code := cmd.ProcessState.ExitCode(); {
-	case ctx.Err() != nil:
+	fmt.Println("$", line)
+	cmd := exec.CommandContext(ctx, "bash", "-c", "exec "+line)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, append(os.Environ(), s.env...), os.Stdout, os.Stderr
+	if err := cmd.Run(); ctx.Err() != nil {
 		s.err = context.Cause(ctx)
-	case code < 0:
-		s.err = fmt.Errorf("kubectl %s: %w", line, err)
-	case code != wantCode:
-		s.err = fmt.Errorf("kubectl %s: exit code %d, want %d", line, code, wantCode)
-	case code != 0:
-		fmt.Printf("(exit code %d)\n", code)
+	} else if err != nil {
+		s.err = fmt.Errorf("%s: %w", line, err)
 	}
 }

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -34,6 +35,21 @@ func (r *runner) publish(g *gate.Gate, change gate.Change, confirmed *gate.Confi
 	}
 	for _, action := range r.Actions {
 		action.Handle(t)
+	}
+}
+
+// publishTasks is for an outcome whose status is stored.
+func (r *runner) publishTasks(g *gate.Gate, outcome *gate.Outcome, storedAt time.Time) {
+	if tasks, areNews := g.Tasks(outcome, storedAt); areNews {
+		r.setTasks(g.Key(), tasks)
+	}
+}
+
+func (c *Controller) setTasks(key types.NamespacedName, tasks *gate.Tasks) {
+	for _, action := range c.Actions {
+		if handler, ok := action.(actions.TaskHandler); ok {
+			handler.SetTasks(key, tasks)
+		}
 	}
 }
 
@@ -77,8 +93,14 @@ func (c *Controller) RequestState(key types.NamespacedName) {
 	}
 }
 
-// RequestAllStates does so for every gate that is awaited.
+// RequestAllStates does so for every gate that is awaited, and has those with tasks evaluated. It is for the end of a pause,
+// which voids both.
 func (c *Controller) RequestAllStates() {
+	for _, action := range c.Actions {
+		if handler, ok := action.(actions.TaskHandler); ok {
+			handler.WakeGates()
+		}
+	}
 	for _, key := range c.waiters.awaited() {
 		c.RequestState(key)
 	}

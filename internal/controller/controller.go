@@ -106,8 +106,13 @@ func (c *Controller) Gates() []*object.Object { return c.gates.list() }
 // Owned returns a gate, or nil if it does not exist. It is false unless this replica may act on it, and has it in sight.
 func (c *Controller) Owned(key types.NamespacedName) (*object.Object, bool) {
 	o, connected := c.gates.get(key)
+	return o, !connected.IsZero() && c.Owns(key)
+}
+
+// Owns reports whether this replica has the shard of a key, which need not be a gate's.
+func (c *Controller) Owns(key types.NamespacedName) bool {
 	r := c.runnerOf(key)
-	return o, !connected.IsZero() && r != nil && r.fence() == nil
+	return r != nil && r.fence() == nil
 }
 
 // Unstarted is about how many gates have been listed, and wait for their first step.

@@ -54,6 +54,12 @@ func measureStatus(status gjson.Result) metrics.Gate {
 		Stalled:    status.Get(`conditions.#(type=="Stalled").status`).Str == "True",
 		Unenforced: !slices.Contains([]string{"", "True"}, status.Get(`conditions.#(type=="Enforced").status`).Str),
 	}
+	g.Paused = status.Get("follow.paused").Bool()
+	for _, c := range status.Get("conditions").ForEach {
+		if v1alpha1.IsStuck(c.Get("reason").Str) {
+			g.Stuck = strings.Clone(c.Get("type").Str)
+		}
+	}
 	if g.State == string(v1alpha1.Opened) {
 		return g
 	}

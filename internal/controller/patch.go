@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,12 +28,6 @@ func (r *runner) replaceStatus(ctx context.Context, g *gate.Gate, outcome *gate.
 	}
 	g.Wake(evidence.Cause{What: "the gate has changed during a write"})
 	return r.patch(ctx, g.Object(), status.PatchDespiteMetadata(g.Object(), body))
-}
-
-// isOutdated reports whether a write has failed because the gate has changed or gone. The API server has no reason
-// of its own for a failed test in a patch: it gives the general words for a 422, where all else names its cause.
-func isOutdated(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) && strings.HasPrefix(err.Error(), "the server rejected our request")
 }
 
 func (r *runner) patch(ctx context.Context, o *object.Object, patch []byte) (*object.Object, error) {

@@ -56,8 +56,10 @@ func (r *runner) reconcile(ctx context.Context, key types.NamespacedName) error 
 		r.waiters.setState(key, g.ConfirmedState(outcome, outcome.Write == nil)) // none during a write, which may be a closing
 	}
 	if outcome.Write == nil {
+		r.publishTasks(g, outcome, time.Time{})
 		return nil
 	}
+	g.SuspendTasks()
 	if r.Pauses.LastEnd().After(now) {
 		return errOutdated
 	}

@@ -158,6 +158,7 @@ func (r *runner) process(ctx context.Context, key types.NamespacedName) bool {
 	}
 	r.waiters.setState(key, nil)
 	if g := r.lookup(key); g != nil {
+		g.SuspendTasks()
 		g.Note(evidence.Cause{What: retrying})
 	}
 	if !errors.Is(err, errOutdated) && ctx.Err() == nil && r.fence() == nil {
@@ -203,6 +204,9 @@ func (r *runner) forget(key types.NamespacedName) {
 		delete(r.known, key)
 		r.knownMu.Unlock()
 		r.queue.WakeAt(key, time.Time{})
+		if g.HasGivenTasks() {
+			r.setTasks(key, nil)
+		}
 		g.Release()
 	}
 }

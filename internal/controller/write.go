@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"gate.sh/controller/internal/actions"
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/gate"
 	"gate.sh/controller/internal/serve/metrics"
@@ -30,6 +31,7 @@ func (r *runner) store(ctx context.Context, g *gate.Gate, outcome *gate.Outcome)
 	err := r.write(ctx, g, outcome, outcome.Write)
 	if err == nil {
 		g.Written(time.Now())
+		r.publishTasks(g, outcome, time.Now())
 		r.publish(g, outcome.Change(outcome.Write), g.ConfirmedState(outcome, true))
 		return nil
 	}
@@ -69,7 +71,7 @@ func (r *runner) write(ctx context.Context, g *gate.Gate, outcome *gate.Outcome,
 	began := time.Now()
 	response, err := r.replaceStatus(ctx, g, outcome, next)
 	switch {
-	case isOutdated(err):
+	case actions.IsOutdated(err):
 		r.Metrics.Wrote(metrics.WriteConflict, time.Since(began))
 		// Or whoever keeps editing the spec would keep a rejected revision among the passed ones.
 		if patch := status.PatchRejections(g.Object(), outcome.Previous(), &outcome.Why.Verdict, time.Now()); patch != nil {

@@ -99,6 +99,7 @@ func (g *Gate) identify(gateJSON string) {
 	if uid != string(g.uid) {
 		// A gate of the same name, made anew, has no past.
 		g.Release()
+		g.SuspendTasks()
 		g.uid, g.tracker, g.reported = types.UID(strings.Clone(uid)), status.Tracker{}, false
 		g.created = metadata.Get("creationTimestamp").Time().Unix()
 	}

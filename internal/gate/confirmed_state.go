@@ -71,6 +71,17 @@ func (g *Gate) ConfirmedState(o *Outcome, isStored bool) (s *ConfirmedState) {
 
 var errPaused = errors.New("the process has stood still since")
 
+// fenceSince fails after a pause of the process too.
+func (g *Gate) fenceSince(o *Outcome) func() error {
+	opts, pausedUntil := g.opts, o.statusIn.PausedUntil
+	return func() error {
+		if opts.pausedUntil().After(pausedUntil) {
+			return errPaused
+		}
+		return opts.Fence()
+	}
+}
+
 func (g *Gate) stateOf(o *Outcome) *ConfirmedState {
 	stored := cmp.Or(o.Write, o.Previous())
 	opened := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionOpened)
@@ -78,13 +89,7 @@ func (g *Gate) stateOf(o *Outcome) *ConfirmedState {
 		return nil
 	}
 	s := &ConfirmedState{UID: g.uid, Generation: g.generation, Open: stored.State == v1alpha1.Opened, Message: opened.Message, Expires: o.Why.Verdict.Expires}
-	opts, pausedUntil := g.opts, o.statusIn.PausedUntil
-	s.Fence = func() error {
-		if opts.pausedUntil().After(pausedUntil) {
-			return errPaused
-		}
-		return opts.Fence()
-	}
+	s.Fence = g.fenceSince(o)
 	if gjson.Get(g.object.JSON(), "metadata.deletionTimestamp").Exists() {
 		s.Open, s.Message = false, "it is being deleted"
 		return s

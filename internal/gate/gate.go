@@ -87,6 +87,7 @@ type Gate struct {
 	// closeUnconfirmedAt is set while the stored status says open, and the opening that would bear it out is unconfirmed.
 	closeUnconfirmedAt        *time.Time
 	policiesWait, recordsWait boundedWait
+	tasks                     *taskMemory
 	// unsure is a write whose result is not known.
 	unsure *unsureWrite
 	// cachedState is the last that was given, if the gate cachesState. asked is set until it is given again.

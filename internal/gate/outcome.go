@@ -30,6 +30,7 @@ type Outcome struct {
 
 	gate     *decoded
 	statusIn status.Input
+	tasks    status.Tasks
 	// sure means that the verdict is enough to release what waits for the gate.
 	sure bool
 }

@@ -32,6 +32,7 @@ func (g *Gate) Step(now, connected time.Time) *Outcome {
 	}
 	if confirmed || g.writesUnconfirmed(&in, verdict, o) {
 		g.decideStatus(verdict, o)
+		g.confirmTasks(&in, verdict, o)
 	}
 	g.follow(verdict, confirmed, o)
 	return o
@@ -54,7 +55,7 @@ func (g *Gate) begin(now, connected time.Time) *Outcome {
 	g.identify(o.gate.json)
 	o.statusIn = status.Input{
 		Stored: *o.gate.status.DeepCopy(), Generation: g.generation, Now: now,
-		StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited, PausedUntil: g.opts.pausedUntil(),
+		StaleAfter: g.opts.StaleAfter, Connected: connected, Waited: waited, PausedUntil: g.opts.pausedUntil(), Reports: g.reports(),
 	}
 	o.Late = g.resolveUnsure(o.Previous())
 	return o
@@ -128,7 +129,7 @@ func (g *Gate) evaluate(in evaluator.Input, o *Outcome) *evaluator.Verdict {
 
 func (g *Gate) decideStatus(v *evaluator.Verdict, o *Outcome) {
 	next := g.tracker.Next(o.statusIn, v)
-	o.Write, o.Why.Decision = next.Write, next.Why
+	o.Write, o.Why.Decision, o.tasks = next.Write, next.Why, next.Tasks
 	o.wakeBy(next.Wake)
 	if o.Write == nil {
 		g.cacheDecoded(o)

@@ -93,10 +93,10 @@ func gateCause(g *Gate, x Explanation) (_ Cause, found bool) {
 	case x.Deleting:
 		c.Type, c.Detail, c.Since = causeObject, "is being deleted", g.DeletionTimestamp.UTC()
 	case x.Overdue != nil:
-		c = controllerCause("has let verdicts run out: is it running?")
+		c = controllerCause(g, "has let verdicts run out: is it running?")
 		c.Since = x.Overdue.At.UTC()
 	case !g.evaluated():
-		c = controllerCause("has not evaluated the latest spec: is it running?")
+		c = controllerCause(g, "has not evaluated the latest spec: is it running?")
 	case x.Override != nil:
 		c.Type, c.Subject, c.Detail, c.Until = causeOverride, "Override on "+g.title(), "closed by hand", x.Override.Until.Get().UTC()
 		if by := x.Override.By; by != nil {
@@ -115,8 +115,8 @@ func gateCause(g *Gate, x Explanation) (_ Cause, found bool) {
 	return c, c.Type != ""
 }
 
-func controllerCause(detail string) Cause {
-	return Cause{Type: causeUnjudged, Subject: "The controller", Detail: detail}
+func controllerCause(g *Gate, detail string) Cause {
+	return Cause{Type: causeUnjudged, Subject: "The controller" + inCluster(g.cluster), Detail: detail}
 }
 
 // ruleCause is for any blocker but a target.
@@ -132,7 +132,7 @@ func ruleCause(g *Gate, b v1alpha1.Blocker) Cause {
 	case list == "" && slices.Contains(unusableReasons, b.Reason):
 		c.Type = causeInvalid
 		if b.Object != nil {
-			c.Subject = b.Object.Kind + " " + b.Object.Name
+			c.Subject = b.Object.Kind + " " + b.Object.Name + inCluster(g.cluster)
 		}
 		if b.Object != nil && b.Object.Kind == v1alpha1.GateClassKind {
 			c.contact = g.classContact
@@ -146,11 +146,11 @@ func ruleCause(g *Gate, b v1alpha1.Blocker) Cause {
 	case b.Reason == v1alpha1.BlockerWindow:
 		c.Type, c.Subject, c.contact = causeWindow, "Window", g.classContact
 	case query >= 0 && b.Object != nil:
-		c.Type, c.Subject, c.Detail = causeSource, b.Object.Kind+" "+b.Object.Name, g.Status.Queries[query].Problem
+		c.Type, c.Subject, c.Detail = causeSource, b.Object.Kind+" "+b.Object.Name+inCluster(g.cluster), g.Status.Queries[query].Problem
 	case approval >= 0:
 		c.Type, c.Subject = causeApproval, "Approval of "+c.Subject
 		if b.Reason == v1alpha1.BlockerApproval { // or else none can count, and the message says why
-			c.Detail, c.ApproveWith = DescribeApproval(g.Status.Approvals[approval]), approveCommand(&g.Gate)
+			c.Detail, c.ApproveWith = DescribeApproval(g.Status.Approvals[approval]), g.approveCommand()
 		}
 	case b.Reason == v1alpha1.BlockerFailed:
 		c.Subject += " holds"

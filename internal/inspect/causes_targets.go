@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -44,14 +43,29 @@ func (t *tracer) examineTarget(v *vertex, b v1alpha1.Blocker) error {
 		c.Detail = b.AboutObjects()
 	}
 	q, selectsGates := g.needs[i]
+	if selectsGates && g.Spec.Follow != nil && g.Spec.Revision == "" && b.Reason == v1alpha1.BlockerWaiting {
+		return t.examineFollowed(v, q, c)
+	}
 	if !selectsGates || b.Count == 0 || b.Reason == v1alpha1.BlockerTooMany || g.Spec.Operation.Invert {
 		t.blame(v, c)
 		return nil
 	}
 	if namesItsObject(b) {
-		q = QueryFor(types.NamespacedName{Namespace: b.Object.Namespace, Name: b.Object.Name})
+		q.Namespace, q.Name, q.Labels = b.Object.Namespace, b.Object.Name, ""
 	}
 	return t.examineGates(v, q, b, c)
+}
+
+// examineFollowed is for a gate that has had no revision to follow yet.
+func (t *tracer) examineFollowed(v *vertex, q Query, c Cause) error {
+	selection, _, err := t.selection(q)
+	if len(selection.needs) > 0 {
+		v.waitFor(selection)
+	} else {
+		c.Type = causeObject
+		t.blame(v, c)
+	}
+	return err
 }
 
 // examineGates has a gate wait for the selected ones that are closed, if their opening would help. If more than those
@@ -82,12 +96,14 @@ func (t *tracer) examineGates(v *vertex, q Query, b v1alpha1.Blocker, c Cause) e
 		v.waitFor(selection) // one edge, or gates that all select each other would need their square
 	}
 	switch {
+	case end == MarkNoContext, end == MarkUnreachable:
+		c.Detail += "; " + end.Describe()
 	case end == MarkForbidden:
 		c.Type, c.Detail = causeUnreadable, c.Detail+"; "+end.Describe()
 	case helping >= int(b.Count):
 		return nil
 	case end == "" && asksOnlyIfOpen(target):
-		c = controllerCause("has yet to tell these gates that others have opened")
+		c = controllerCause(v.gate, "has yet to tell these gates that others have opened")
 	}
 	t.blame(v, c)
 	return nil
@@ -133,7 +149,9 @@ func subjectOf(g *Gate, b v1alpha1.Blocker) string {
 	_, i := b.Rule()
 	switch {
 	case namesItsObject(b):
-		return b.Object.Kind + " " + b.Object.String()
+		ref := *b.Object
+		ref.Cluster = cmp.Or(ref.Cluster, g.cluster)
+		return ref.Kind + " " + ref.String()
 	case b.Object == nil || i >= len(g.reads):
 		return g.title() + ", target " + b.Name
 	}
@@ -145,5 +163,5 @@ func subjectOf(g *Gate, b v1alpha1.Blocker) string {
 	if read.Selector != nil {
 		text += " with " + read.Selector.String()
 	}
-	return text
+	return text + inCluster(cmp.Or(read.Cluster, g.cluster))
 }

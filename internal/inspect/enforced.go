@@ -11,6 +11,9 @@ import (
 
 // checkEnforcement looks at the policies themselves, since a status outlives them if no controller runs.
 func (e *explainer) checkEnforcement(ctx context.Context, g *Gate, x *Explanation) error {
+	if g.cluster != "" {
+		return nil // the policies at hand are this cluster's
+	}
 	enforced, problem, err := dryrun.Enforced(ctx, &g.Gate, e.policies)
 	switch {
 	case err != nil || enforced == nil:

@@ -60,6 +60,10 @@ type Explanation struct {
 	NotEnforced string `json:"notEnforced,omitempty"`
 	// EnforcementUnchecked says why the plugin could not check that itself, and goes by the status.
 	EnforcementUnchecked string `json:"enforcementUnchecked,omitempty"`
+	// Following, Updated and RolledBack are the messages of those conditions.
+	Following  string `json:"following,omitempty"`
+	Updated    string `json:"updated,omitempty"`
+	RolledBack string `json:"rolledBack,omitempty"`
 	// WaitingPods is counted for the gate that was asked about alone.
 	WaitingPods int `json:"waitingPods,omitempty"`
 	// Blockers are those that are not targets: calls, windows and other conditions.
@@ -218,9 +222,14 @@ func summarize(g *Gate, now time.Time) Explanation {
 	if g.Spec.ClassName != "" {
 		x.Class, x.ClassMark = cmp.Or(g.Status.Class, &v1alpha1.AppliedClass{Name: g.Spec.ClassName}), g.classMark
 	}
-	x.Approvals, x.ApproveWith, x.Locked = g.Status.Approvals, approveCommand(&g.Gate), g.Labels[v1alpha1.LockedLabel] == "true"
+	x.Approvals, x.ApproveWith, x.Locked = g.Status.Approvals, g.approveCommand(), g.Labels[v1alpha1.LockedLabel] == "true"
 	if c := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionEnforced); c != nil && c.Status != metav1.ConditionTrue {
 		x.NotEnforced = c.Message
+	}
+	for kind, message := range map[string]*string{v1alpha1.ConditionFollowing: &x.Following, v1alpha1.ConditionUpdated: &x.Updated, v1alpha1.ConditionRolledBack: &x.RolledBack} {
+		if c := meta.FindStatusCondition(g.Status.Conditions, kind); c != nil && c.Reason != v1alpha1.ReasonNotNeeded {
+			*message = c.Message
+		}
 	}
 	// Without the class, only the blocker tells how long a soak is.
 	if g.Status.Soak != nil && g.evaluated() && g.classMark == "" {
@@ -234,7 +243,7 @@ func summarize(g *Gate, now time.Time) Explanation {
 	opened := g.Status.OpenedCondition()
 	x.Reason, x.Message = opened.Reason, opened.Message
 	// Where the controller has decided in time, its clock counts and ours does not.
-	if string(g.Spec.Revision) == x.Revision {
+	if string(g.Spec.Revision) == x.Revision && g.Spec.RequestedBy != nil && !g.Spec.RequestedBy.Automatic {
 		x.RequestedBy = g.Spec.Requester()
 	}
 	switch o := g.Spec.Override; {
@@ -255,7 +264,7 @@ func summarize(g *Gate, now time.Time) Explanation {
 	default:
 		for _, b := range g.Status.Blockers {
 			list, _ := b.Rule()
-			showsAsTarget := list == "targets" && g.evaluated() && b.Reason != v1alpha1.BlockerFailed && b.Reason != v1alpha1.BlockerInverted
+			showsAsTarget := list == "targets" && g.evaluated() && len(g.Status.TargetConditions) > 0 && b.Reason != v1alpha1.BlockerFailed && b.Reason != v1alpha1.BlockerInverted
 			if !showsAsTarget && (b.Reason != v1alpha1.BlockerSoak || x.Soak == nil) {
 				x.Blockers = append(x.Blockers, b.String())
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,8 @@ import (
 
 // Query selects gates by name, or else by labels.
 type Query struct {
+	// Cluster names a RemoteCluster, or is "".
+	Cluster       string
 	ClusterScoped bool
 	// Namespace is empty for all of them.
 	Namespace, Name, Labels string
@@ -39,7 +42,7 @@ func QueryFor(key types.NamespacedName) Query {
 
 func (q Query) String() string {
 	if q.Name != "" {
-		return Title(types.NamespacedName{Namespace: q.Namespace, Name: q.Name})
+		return Title(types.NamespacedName{Namespace: q.Namespace, Name: q.Name}) + inCluster(q.Cluster)
 	}
 	text := "Gates in " + cmp.Or(q.Namespace, "all namespaces")
 	if q.ClusterScoped {
@@ -48,7 +51,7 @@ func (q Query) String() string {
 	if q.Labels != "" {
 		text += " with " + q.Labels
 	}
-	return text
+	return text + inCluster(q.Cluster)
 }
 
 // foundClass is a GateClass, or a mark in its place.
@@ -59,12 +62,13 @@ type foundClass struct {
 	mark     Mark
 }
 
-func (f *Finder) class(ctx context.Context, name string) (foundClass, error) {
-	found, asked := f.classes[name]
-	if asked {
-		return found, nil
+func (f *Finder) class(ctx context.Context, cluster, name string) (foundClass, error) {
+	found, asked := f.classes[name+inCluster(cluster)]
+	client, err := f.clientFor(cluster)
+	if asked || err != nil {
+		return found, err
 	}
-	u, err := f.client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.GateClassResource)).Get(ctx, name, metav1.GetOptions{})
+	u, err := client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.GateClassResource)).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsForbidden(err):
 		found.mark = MarkForbidden
@@ -79,36 +83,39 @@ func (f *Finder) class(ctx context.Context, name string) (foundClass, error) {
 		found.rules, found.compiled = class.Spec.Rules, evaluator.Compiler{}.CompileClass(text)
 		found.contact = ContactOf(class.Annotations)
 	}
-	f.classes[name] = found
+	f.classes[name+inCluster(cluster)] = found
 	return found, nil
 }
 
-func (f *Finder) link(ctx context.Context, gateJSON string) (*Gate, error) {
+func (f *Finder) link(ctx context.Context, cluster, gateJSON string) (*Gate, error) {
 	spec := gjson.Get(gateJSON, "spec")
-	g := &Gate{Gate: parseGateJSON(gateJSON), needs: map[int]Query{}}
+	g := &Gate{Gate: parseGateJSON(gateJSON), cluster: cluster, needs: map[int]Query{}}
 	program := evaluator.Compile([]byte(spec.Raw))
 	if program.LacksClass() {
-		class, err := f.class(ctx, g.Spec.ClassName)
+		class, err := f.class(ctx, cluster, g.Spec.ClassName)
 		if err != nil {
 			return nil, err
 		}
 		program, g.classMark = program.WithClass(class.compiled, nil), class.mark
 		g.Spec.Targets, g.Spec.Operation, g.Spec.Consolidation = class.rules.Targets, class.rules.Operation, class.rules.Consolidation
-		g.classContact = class.contact
+		g.Spec.Follow, g.classContact = class.rules.Follow, class.contact
 	}
 	if g.classMark == MarkForbidden {
 		for _, c := range g.Status.TargetConditions {
 			g.Spec.Targets = append(g.Spec.Targets, v1alpha1.Target{Name: c.Type})
 		}
 	}
-	// An invalid spec has no reads. Those after the targets' are for unique, and are not waited on.
+	// An invalid spec has no reads. Those after the targets' are for whenFailed and unique, and are not waited on.
 	reads := program.For(g.key()).Reads(g.Namespace)
 	g.reads = reads[:min(len(reads), len(g.Spec.Targets))]
+	if rest := reads[len(g.reads):]; len(rest) > 0 && rest[0].Field == "" {
+		g.whenFailed = Query{Cluster: cluster, Namespace: g.Namespace, Name: rest[0].Name}
+	}
 	for i, read := range g.reads {
 		if !v1alpha1.IsGate(read.Kind.GroupKind()) {
 			continue
 		}
-		q := Query{ClusterScoped: read.Kind.Kind == v1alpha1.ClusterGateKind, Name: read.Name}
+		q := Query{Cluster: cmp.Or(read.Cluster, cluster), ClusterScoped: read.Kind.Kind == v1alpha1.ClusterGateKind, Name: read.Name}
 		if read.Selector != nil {
 			q.Labels = read.Selector.String()
 		}
@@ -125,6 +132,9 @@ type Finder struct {
 	client  dynamic.Interface
 	found   map[Query]foundGates
 	classes map[string]foundClass
+	// contexts is optional.
+	contexts Contexts
+	remotes  map[string]remote
 }
 
 type foundGates struct {
@@ -134,7 +144,7 @@ type foundGates struct {
 
 // NewFinder returns one that knows nothing yet.
 func NewFinder(client dynamic.Interface) *Finder {
-	return &Finder{client: client, found: map[Query]foundGates{}, classes: map[string]foundClass{}}
+	return &Finder{client: client, found: map[Query]foundGates{}, classes: map[string]foundClass{}, remotes: map[string]remote{}}
 }
 
 // Find returns gates in the order of their titles.
@@ -147,20 +157,24 @@ func (f *Finder) Find(ctx context.Context, q Query) ([]*Gate, error) {
 		}
 		f.found[q] = result
 		for _, g := range result.gates {
-			f.found[QueryFor(g.key())] = foundGates{gates: []*Gate{g}}
+			f.found[g.query()] = foundGates{gates: []*Gate{g}}
 		}
 	}
 	return result.gates, result.err
 }
 
 func (f *Finder) fetch(ctx context.Context, q Query) ([]*Gate, error) {
-	client := q.Client(f.client)
+	cluster, err := f.clientFor(q.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	client := q.Client(cluster)
 	if q.Name != "" {
 		u, err := client.Get(ctx, q.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
-		g, err := f.link(ctx, jsonOf(u))
+		g, err := f.link(ctx, q.Cluster, jsonOf(u))
 		if err != nil {
 			return nil, err
 		}
@@ -172,7 +186,7 @@ func (f *Finder) fetch(ctx context.Context, q Query) ([]*Gate, error) {
 	}
 	gates := make([]*Gate, len(list.Items))
 	for i := range list.Items {
-		gates[i], err = f.link(ctx, jsonOf(&list.Items[i]))
+		gates[i], err = f.link(ctx, q.Cluster, jsonOf(&list.Items[i]))
 		if err != nil {
 			return nil, err
 		}
@@ -186,11 +200,13 @@ type Mark string
 
 // The marks.
 const (
-	MarkMissing   Mark = "Missing"
-	MarkForbidden Mark = "Forbidden"
-	MarkCycle     Mark = "Cycle"
-	MarkRepeated  Mark = "Repeated"
-	MarkTooDeep   Mark = "TooDeep"
+	MarkMissing     Mark = "Missing"
+	MarkForbidden   Mark = "Forbidden"
+	MarkCycle       Mark = "Cycle"
+	MarkRepeated    Mark = "Repeated"
+	MarkTooDeep     Mark = "TooDeep"
+	MarkNoContext   Mark = "NoContext"
+	MarkUnreachable Mark = "Unreachable"
 )
 
 // follow is Find for a dependency, whose absence or secrecy is part of the result.
@@ -201,6 +217,11 @@ func (f *Finder) follow(ctx context.Context, q Query) ([]*Gate, Mark, error) {
 		return nil, MarkForbidden, nil
 	case apierrors.IsNotFound(err), err == nil && len(gates) == 0:
 		return nil, MarkMissing, nil
+	case errors.Is(err, errNoContext):
+		return nil, MarkNoContext, nil
+	case err != nil && q.Cluster != "" && ctx.Err() == nil:
+		f.remotes[q.Cluster] = remote{err: err}
+		return nil, MarkUnreachable, nil
 	}
 	return gates, "", err
 }
@@ -209,9 +230,11 @@ func (f *Finder) follow(ctx context.Context, q Query) ([]*Gate, Mark, error) {
 func (m Mark) Describe() string { return markTexts[m] }
 
 var markTexts = map[Mark]string{
-	MarkMissing:   "not found",
-	MarkForbidden: "forbidden: you may not read this branch",
-	MarkCycle:     "cycle: this gate waits for itself",
-	MarkRepeated:  "shown above",
-	MarkTooDeep:   "too deep: explain this gate by itself",
+	MarkMissing:     "not found",
+	MarkForbidden:   "forbidden: you may not read this branch",
+	MarkCycle:       "cycle: this gate waits for itself",
+	MarkRepeated:    "shown above",
+	MarkTooDeep:     "too deep: explain this gate by itself",
+	MarkNoContext:   "your kubeconfig has no context with the name of that cluster",
+	MarkUnreachable: "that cluster does not answer your kubeconfig's context",
 }

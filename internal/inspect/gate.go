@@ -20,6 +20,10 @@ import (
 // Gate is a stored gate with the gates that it selects.
 type Gate struct {
 	v1alpha1.Gate
+	// cluster is the name of the RemoteCluster that it is in, or "".
+	cluster string
+	// whenFailed is zero unless the gate has that rule.
+	whenFailed Query
 	// needs has an entry for each target that selects gates, by the target's index.
 	needs map[int]Query
 	// classMark says why its class could not be read. Otherwise Spec has the rules of that.
@@ -33,7 +37,23 @@ func (g *Gate) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: g.Namespace, Name: g.Name}
 }
 
-func (g *Gate) title() string { return Title(g.key()) }
+func (g *Gate) title() string { return Title(g.key()) + inCluster(g.cluster) }
+
+// query selects just this gate.
+func (g *Gate) query() Query {
+	q := QueryFor(g.key())
+	q.Cluster = g.cluster
+	return q
+}
+
+// approveCommand names the context of another cluster.
+func (g *Gate) approveCommand() string {
+	command := approveCommand(&g.Gate)
+	if command != "" && g.cluster != "" {
+		command += " --context " + g.cluster
+	}
+	return command
+}
 
 func targetName(g *Gate, i int) string {
 	return cmp.Or(g.Spec.Targets[i].Name, "Target"+strconv.Itoa(i+1))

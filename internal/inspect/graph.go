@@ -66,7 +66,7 @@ func BuildGraph(ctx context.Context, f *Finder, queue []*Gate) (Graph, error) {
 	return result, nil
 }
 
-var graphEnds = map[Mark]State{MarkMissing: Missing, MarkForbidden: Unreadable}
+var graphEnds = map[Mark]State{MarkMissing: Missing, MarkForbidden: Unreadable, MarkNoContext: Unreadable, MarkUnreachable: Unreadable}
 
 func graphState(g *Gate, now time.Time) State {
 	switch {

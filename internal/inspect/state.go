@@ -125,6 +125,14 @@ func WhyNotOpen(g *v1alpha1.Gate, now time.Time) string {
 	return why
 }
 
+// WhyNotUpdated is "" unless the gate has updates that are not written yet.
+func WhyNotUpdated(g *v1alpha1.Gate) string {
+	if c := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionUpdated); c != nil && c.Reason != v1alpha1.ReasonWritten {
+		return c.Message
+	}
+	return ""
+}
+
 // AsOverride converts the then of an override.
 func AsOverride(c v1alpha1.Closure) v1alpha1.Override {
 	return v1alpha1.Override{State: c.State, Reason: c.Reason, Until: c.Until, By: c.By}

@@ -105,7 +105,7 @@ func (s *Survey) Watch(ctx context.Context, show func(context.Context) error) er
 			return nil
 		case <-s.changed:
 		case <-clock.C:
-			s.finder, s.linked = NewFinder(s.finder.client), map[*object.Object]*Gate{}
+			s.finder, s.linked = NewFinder(s.finder.client).WithContexts(s.finder.contexts), map[*object.Object]*Gate{}
 		}
 		loaded, err := s.take(views)
 		if loaded {
@@ -157,7 +157,7 @@ func (s *Survey) closed(ctx context.Context, o *object.Object, now time.Time) (g
 	g, known := s.linked[o]
 	if !known {
 		if text := o.JSON(); !isPlainlyOpen(text, now) {
-			g, err = s.finder.link(ctx, text)
+			g, err = s.finder.link(ctx, "", text)
 		}
 		if err != nil {
 			return nil, err
@@ -182,7 +182,7 @@ func isPlainlyOpen(gateJSON string, now time.Time) bool {
 
 // follow returns those of a query's gates that are not open. It asks the cluster only about what has not been listed.
 func (s *Survey) follow(ctx context.Context, q Query, now time.Time) (closed []*Gate, _ Mark, _ error) {
-	if !s.listed[Query{ClusterScoped: q.ClusterScoped}] && !s.listed[Query{ClusterScoped: q.ClusterScoped, Namespace: q.Namespace}] {
+	if q.Cluster != "" || !s.listed[Query{ClusterScoped: q.ClusterScoped}] && !s.listed[Query{ClusterScoped: q.ClusterScoped, Namespace: q.Namespace}] {
 		gates, end, err := s.finder.follow(ctx, q)
 		return slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return IsOpen(&g.Gate, now) }), end, err
 	}

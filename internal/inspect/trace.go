@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -53,7 +52,7 @@ type tracer struct {
 	*Survey
 	ctx      context.Context
 	now      time.Time
-	byGate   map[types.NamespacedName]*vertex
+	byGate   map[Query]*vertex
 	byQuery  map[Query]*vertex
 	all      []*vertex
 	blockers map[causeKey]*RootCause
@@ -63,7 +62,7 @@ type tracer struct {
 // Trace follows the gates that are not open to their root causes.
 func (s *Survey) Trace(ctx context.Context, now time.Time) (*Report, error) {
 	t := &tracer{
-		Survey: s, ctx: ctx, now: now, byGate: map[types.NamespacedName]*vertex{}, byQuery: map[Query]*vertex{},
+		Survey: s, ctx: ctx, now: now, byGate: map[Query]*vertex{}, byQuery: map[Query]*vertex{},
 		blockers: map[causeKey]*RootCause{},
 	}
 	report := &Report{Blockers: []*RootCause{}}
@@ -103,10 +102,10 @@ func (s *Survey) Trace(ctx context.Context, now time.Time) (*Report, error) {
 }
 
 func (t *tracer) vertexOf(g *Gate) *vertex {
-	v := t.byGate[g.key()]
+	v := t.byGate[g.query()]
 	if v == nil {
 		v = &vertex{gate: g}
-		t.byGate[g.key()], t.all = v, append(t.all, v)
+		t.byGate[g.query()], t.all = v, append(t.all, v)
 	}
 	return v
 }

@@ -13,6 +13,7 @@ import (
 
 	"gate.sh/controller/internal/inspect/dryrun"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/truth"
 )
 
@@ -70,6 +71,16 @@ func describe(r dryrun.Result, colours palette) string {
 	for _, name := range slices.Sorted(maps.Keys(r.Status.Outputs)) {
 		remark(fmt.Sprintf("Output %s: %q", name, r.Status.Outputs[name]))
 	}
+	if f := r.Verdict.Followed; f != nil && f.Next != "" {
+		remark("Following: the next revision is " + f.Next)
+	} else if f != nil && r.Verdict.Status.Follow.Paused {
+		remark("Following: paused, since the revision is set by hand")
+	}
+	for _, u := range r.Verdict.Updates {
+		if r.Status.Revision != "" || r.Verdict.Followed == nil {
+			remark(describeUpdate(u))
+		}
+	}
 	if end := r.Status.ValidUntil; end != nil && !r.Verdict.Imposed() {
 		remark("Open until: " + end.UTC().Format(time.RFC3339))
 	}
@@ -97,4 +108,14 @@ func describe(r dryrun.Result, colours palette) string {
 		remark("Cycle: this gate waits for itself, through the gates that it selects")
 	}
 	return b.String()
+}
+
+func describeUpdate(u evaluator.Update) string {
+	text := fmt.Sprintf("%q", u.Value)
+	if u.Err != nil {
+		return "Update cannot be written: " + u.Err.Error()
+	} else if u.Private {
+		text = "a value that may be secret"
+	}
+	return fmt.Sprintf("Update: an opening sets %s of %s %s to %s", u.Field, u.Kind.Kind, u.Name, text)
 }

@@ -32,7 +32,7 @@ func newExplain(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			finder := inspect.NewFinder(c.client)
+			finder := c.finder()
 			gates, err := finder.Find(cmd.Context(), inspect.QueryFor(key))
 			if err != nil {
 				return err

@@ -91,6 +91,7 @@ func gateOutline(x inspect.Explanation, colours palette) outline {
 	if c := x.Consolidation; c != nil {
 		o.add("Consolidating: %d of %d valid evaluations in a row", c.Count, c.Required)
 	}
+	o.addMoves(x)
 	o.addAuthority(x)
 	if x.WaitingPods > 0 {
 		o.add("Pods that wait for it: %d", x.WaitingPods)
@@ -115,6 +116,14 @@ func gateOutline(x inspect.Explanation, colours palette) outline {
 		o.children = append(o.children, targetOutline(target, colours))
 	}
 	return o
+}
+
+func (o *outline) addMoves(x inspect.Explanation) {
+	for _, line := range [][2]string{{"Following", x.Following}, {"Updates", x.Updated}, {"When failed", x.RolledBack}} {
+		if line[1] != "" {
+			o.add("%s: %s", line[0], line[1])
+		}
+	}
 }
 
 // addAuthority says who has a say in the gate.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -27,6 +28,7 @@ type cluster struct {
 	namespace string
 	config    *rest.Config
 	client    dynamic.Interface
+	loader    clientcmd.ClientConfig
 }
 
 func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
@@ -35,8 +37,8 @@ func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
 	config.QPS = -1
-	c := &cluster{config: config}
-	c.namespace, _, err = flags.ToRawKubeConfigLoader().Namespace()
+	c := &cluster{config: config, loader: flags.ToRawKubeConfigLoader()}
+	c.namespace, _, err = c.loader.Namespace()
 	if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
@@ -72,6 +74,7 @@ type patchOptions struct {
 	dryRun bool
 	// resourceVersion, if set, is the one that the gate must still have.
 	resourceVersion string
+	annotations     map[string]string
 }
 
 // patchSpec merges fields into a gate's spec.
@@ -79,7 +82,7 @@ func patchSpec(ctx context.Context, c *cluster, key types.NamespacedName, spec m
 	patch, err := json.Marshal(struct {
 		Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
 		Spec     map[string]any    `json:"spec"`
-	}{metav1.ObjectMeta{ResourceVersion: o.resourceVersion}, spec})
+	}{metav1.ObjectMeta{ResourceVersion: o.resourceVersion, Annotations: o.annotations}, spec})
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func newGraph(config *genericclioptions.ConfigFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			finder := inspect.NewFinder(c.client)
+			finder := c.finder()
 			roots, err := graphRoots(cmd, finder, c.namespace, names, selected)
 			if err != nil {
 				return err

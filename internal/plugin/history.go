@@ -97,7 +97,7 @@ func printHistory(w io.Writer, history []v1alpha1.HistoryEntry) error {
 			}
 		}
 		by := markUnverified(strings.Join(e.By, ","), e.Verified)
-		if request := e.Request; by == "" && request != nil && request.By != "" {
+		if request := e.Request; by == "" && request != nil && request.By != "" && !request.Automatic {
 			by = markUnverified(request.By+" (requester)", request.Verified)
 		}
 		rows = append(rows, []string{at, string(e.State), e.Revision, e.Reason, by, e.Message})

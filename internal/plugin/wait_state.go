@@ -99,6 +99,8 @@ func (s *waitState) judge(e awaited, g *seenGate, now time.Time) {
 		s.set(e, phaseSuperseded, fmt.Sprintf("%s: has moved on from revision %s to %s", name, s.revision, has))
 	case another:
 		s.set(e, phaseWaiting, fmt.Sprintf("%s: its revision is %s, not yet %s", name, has, s.revision))
+	case inspect.IsOpen(&g.Gate, now) && inspect.WhyNotUpdated(&g.Gate) != "":
+		s.set(e, phaseWaiting, name+": is open, but "+inspect.WhyNotUpdated(&g.Gate))
 	case inspect.IsOpen(&g.Gate, now):
 		s.set(e, phaseOpen, "")
 	case inspect.IsStalled(&g.Gate, now):

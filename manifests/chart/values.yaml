@@ -103,6 +103,10 @@ rbac:
   # Adds Gates and GateNotifiers to the view, edit and admin roles, and the right to read approvals, records, classes and ClusterGates.
   aggregateToDefaultRoles: true
 
+remoteReader:
+  # Creates a service account that may read gates and nothing else, for the RemoteCluster of another cluster.
+  enabled: false
+
 flowSchema:
   # Keeps Lease renewals from queuing behind status writes.
   enabled: true

@@ -124,6 +124,13 @@ spec:
                         - message: must be a duration such as 90s or 1h30m, in the
                             units d, h, m, s and ms
                           rule: self.matches(r'^(0|((\d+\.?\d*|\.\d+)([nuµm]?s|m|h|d))*)$')
+                      whenFailed:
+                        description: |-
+                          WhenFailed names a Gate of the same namespace. When that fails for the revision that this gate has last opened for,
+                          the controller rolls this gate back. It is a template, as in a selector.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
                     required:
                     - for
                     type: object
@@ -2587,6 +2594,34 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  follow:
+                    description: Follow has the controller set the revision from a
+                      target.
+                    properties:
+                      field:
+                        description: Field takes the value at that path in the object.
+                          It is a template.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      repository:
+                        description: Repository takes the tag, or else the digest,
+                          of that image in a workload. It is a template.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      target:
+                        description: Target names a target that selects one object
+                          by name.
+                        maxLength: 316
+                        minLength: 1
+                        type: string
+                    required:
+                    - target
+                    type: object
+                    x-kubernetes-validations:
+                    - message: repository and field exclude each other
+                      rule: '!has(self.repository) || !has(self.field)'
                   operation:
                     description: Operation combines the results of the targets.
                     properties:
@@ -4941,6 +4976,12 @@ spec:
                               maxLength: 317
                               pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                               type: string
+                            cluster:
+                              description: Cluster names a RemoteCluster to look in.
+                                It goes only with Gates and ClusterGates.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
                             kind:
                               description: Kind of the objects, such as Deployment.
                               maxLength: 63
@@ -6559,6 +6600,60 @@ spec:
                       - selector
                       type: object
                     maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  updates:
+                    description: Updates are fields of other objects that are written
+                      when a gate opens. A ClusterGate can have none.
+                    items:
+                      description: Update is one field that is written when the gate
+                        opens, once for each revision.
+                      properties:
+                        field:
+                          description: Field is a path, as in a condition. It is a
+                            template.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        object:
+                          description: Object has the field. It is never created.
+                          properties:
+                            apiVersion:
+                              description: APIVersion of the object, such as apps/v1.
+                              maxLength: 317
+                              type: string
+                            kind:
+                              description: Kind of the object, such as Deployment.
+                              maxLength: 63
+                              type: string
+                            name:
+                              description: Name of the object.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: Namespace defaults to the gate's own.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          type: object
+                        value:
+                          description: Value is a template.
+                          maxItems: 0
+                          maxLength: 4096
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - field
+                      - object
+                      - value
+                      type: object
+                    maxItems: 8
                     type: array
                     x-kubernetes-list-type: atomic
                   when:

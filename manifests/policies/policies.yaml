@@ -17,6 +17,19 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: gate-controller-gate-edits
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+rules:
+  - apiGroups: [gate.sh]
+    resources: [gates, clustergates]
+    verbs: [patch]
+---
+# Here, and not with the controller's other roles, so that it comes and goes with its policy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: gate-controller-guarded-images
   labels:
     app.kubernetes.io/name: gate-controller
@@ -25,9 +38,22 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [patch]
-  - apiGroups: [gate.sh]
-    resources: [gates]
-    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gate-controller-gate-edits
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: gate-controller-gate-edits
+subjects:
+  - kind: ServiceAccount
+    name: gate-controller
+    namespace: "gate-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -114,6 +140,47 @@ spec:
       message: >-
         Flux applies this gate, and would remove an override or an exception that kubectl has written:
         use kubectl gate open, close, resume or except, or add --field-manager=on-call to your command
+---
+# Limits the role below. RBAC cannot limit patch to a field.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gate-controller-gate-edits
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: gate-edits
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [gate.sh]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [gates, clustergates]
+  matchConditions:
+    - name: is-the-controller
+      expression: request.userInfo.username == 'system:serviceaccount:gate-system:gate-controller'
+  variables:
+    - name: both
+      expression: "[dyn(object), dyn(oldObject)]"
+    # A class may have follow or whenFailed too.
+    - name: ownFields
+      expression: >-
+        [variables.both[1].spec].exists(spec, has(spec.follow) || has(spec.className) || spec.?allowRollback.?whenFailed.hasValue()) ? ['revision', 'requestedBy'] : []
+    - name: keepsTheSpec
+      expression: variables.both.all(o, o.spec.all(key, key in variables.ownFields || variables.both[0].spec[?key] == variables.both[1].spec[?key]))
+    - name: keepsTheMetadata
+      expression: >-
+        variables.both.all(o, o.metadata.all(key,
+        key in ['managedFields', 'generation', 'finalizers'] || variables.both[0].metadata[?key] == variables.both[1].metadata[?key]))
+    - name: keepsOtherFinalizers
+      expression: >-
+        [variables.both.map(o, o.metadata.?finalizers.orValue([]).filter(name, name != 'gate.sh/guarded-images'))].all(others, others[0] == others[1])
+  validations:
+    - expression: variables.keepsTheSpec && variables.keepsTheMetadata && variables.keepsOtherFinalizers
+      reason: Forbidden
+      message: the gate controller may change nothing of a gate but its own finalizer, and the revision and requestedBy of one that follows or rolls back
 ---
 # Enforces the guards of Gates. It runs once for each that is labelled.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1628,33 +1695,24 @@ spec:
         apiVersions: [v1]
         operations: [UPDATE]
         resources: [namespaces]
-      - apiGroups: [gate.sh]
-        apiVersions: ["*"]
-        operations: [UPDATE]
-        resources: [gates]
   matchConditions:
     - name: is-the-controller
       expression: request.userInfo.username == 'system:serviceaccount:gate-system:gate-controller'
   variables:
     - name: both
       expression: "[dyn(object), dyn(oldObject)]"
-    - name: ownField
-      expression: "request.kind.kind == 'Gate' ? 'finalizers' : 'annotations'"
     - name: keepsTheRest
       expression: >-
         variables.both[0].spec == variables.both[1].spec && variables.both.all(o, o.metadata.all(key,
-        key in ['managedFields', variables.ownField] || variables.both[0].metadata[?key] == variables.both[1].metadata[?key]))
-    - name: keepsOtherFinalizers
-      expression: >-
-        [variables.both.map(o, o.metadata.?finalizers.orValue([]).filter(name, name != 'gate.sh/guarded-images'))].all(others, others[0] == others[1])
+        key in ['managedFields', 'annotations'] || variables.both[0].metadata[?key] == variables.both[1].metadata[?key]))
     - name: keepsOtherAnnotations
       expression: >-
         variables.both.all(o, o.metadata.?annotations.orValue({}).all(key, key.startsWith('guarded.gate.sh/') ||
         variables.both[0].metadata.?annotations[?key] == variables.both[1].metadata.?annotations[?key]))
   validations:
-    - expression: variables.keepsTheRest && variables.keepsOtherFinalizers && variables.keepsOtherAnnotations
+    - expression: variables.keepsTheRest && variables.keepsOtherAnnotations
       reason: Forbidden
-      message: the gate controller may change nothing but its own annotations of a namespace, and its own finalizer of a Gate
+      message: the gate controller may change nothing but its own annotations of a namespace
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1678,6 +1736,18 @@ metadata:
     gate.sh/policy: flux-overrides
 spec:
   policyName: gate-controller-flux-overrides
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gate-controller-gate-edits
+  labels:
+    app.kubernetes.io/name: gate-controller
+    app.kubernetes.io/instance: "gate-controller"
+    gate.sh/policy: gate-edits
+spec:
+  policyName: gate-controller-gate-edits
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -28,8 +28,19 @@ type templatedSelectors struct {
 	byTarget  map[int]*v1alpha1.Selector
 	templates map[string]*template.Template
 	params    map[string]any
-	at        *field.Path // of the targets
+	// paths are those of the selectors, and revisionReaders the targets whose selectors read the revision.
+	paths           map[int]*field.Path
+	revisionReaders []int
 }
+
+// These two work on nil too.
+func (t *templatedSelectors) lacks(target int) bool { return t == nil || t.byTarget[target] == nil }
+func (t *templatedSelectors) readsRevision(target int) bool {
+	return t != nil && slices.Contains(t.revisionReaders, target)
+}
+
+// noRevision stands in for the revision in the selectors of a gate that has yet to follow one. Its rules do not run.
+const noRevision = "none"
 
 // selectorText is a text of a selector that may be a template.
 type selectorText struct {
@@ -47,7 +58,11 @@ func (c *compilation) compileSelector(target int, s *v1alpha1.Selector, at *fiel
 			return "", err
 		}
 		if c.templated == nil {
-			c.templated = &templatedSelectors{map[int]*v1alpha1.Selector{}, map[string]*template.Template{}, c.decodedParams(), c.root.Child("targets")}
+			c.templated = &templatedSelectors{map[int]*v1alpha1.Selector{}, map[string]*template.Template{}, c.decodedParams(), map[int]*field.Path{}, nil}
+		}
+		c.templated.paths[target] = at
+		if slices.ContainsFunc(compiled.Refs(), isOfRevision) {
+			c.templated.revisionReaders = append(c.templated.revisionReaders, target)
 		}
 		c.templated.byTarget[target], c.templated.templates[text.written] = s, compiled.Template
 		return "template", nil
@@ -56,11 +71,15 @@ func (c *compilation) compileSelector(target int, s *v1alpha1.Selector, at *fiel
 		return Read{}, err
 	}
 	read, err := readOf(standIn, at)
-	read.Namespace = s.Namespace
+	read.Cluster, read.Namespace = s.Cluster, s.Namespace
 	if s.Name != nil {
 		read.Name = *s.Name
 	}
 	return read, err
+}
+
+func isOfRevision(ref template.Ref) bool {
+	return ref.Path.Under("spec", "revision") || ref.Path.Under("gate", "spec", "revision")
 }
 
 // For returns the program for one gate, with the templates in its selectors rendered. A program that has any
@@ -69,6 +88,12 @@ func (p *Program) For(gate types.NamespacedName) *Program {
 	if len(p.approvals) > 0 && gate.Namespace == "" {
 		return p.invalid(errors.New(p.approvals[0].path + ".approval: a ClusterGate cannot be approved: have it select a Gate that is"))
 	}
+	if len(p.updates) > 0 && gate.Namespace == "" {
+		return p.invalid(invalid(p.root.Child("updates"), "a ClusterGate cannot have any, since they are written with the rights of a namespace"))
+	}
+	if p.whenFailed && gate.Namespace == "" {
+		return p.invalid(invalid(whenFailedPath(p.root), "names a Gate of the same namespace, so a ClusterGate cannot have it"))
+	}
 	if p.templated == nil {
 		return p
 	}
@@ -76,8 +101,8 @@ func (p *Program) For(gate types.NamespacedName) *Program {
 	if gate.Namespace != "" {
 		metadata["namespace"] = gate.Namespace
 	}
-	if p.revision != "" {
-		spec["revision"] = p.revision
+	if p.revision != "" || p.follow != nil {
+		spec["revision"] = cmp.Or(p.revision, noRevision)
 	}
 	data := map[string]any{"metadata": metadata, "spec": spec, "gate": map[string]any{"metadata": metadata, "spec": spec}}
 
@@ -89,7 +114,7 @@ func (p *Program) For(gate types.NamespacedName) *Program {
 		if err != nil {
 			return p.invalidBut(p.approvals, err)
 		}
-		own.reads[target].Name, own.reads[target].Selector = read.Name, read.Selector
+		own.reads[target].Cluster, own.reads[target].Name, own.reads[target].Selector = read.Cluster, read.Name, read.Selector
 		for i := range own.reads { // a census is in its target's namespace
 			if p.reads[i].Namespace == p.reads[target].Namespace {
 				own.reads[i].Namespace = read.Namespace
@@ -100,7 +125,7 @@ func (p *Program) For(gate types.NamespacedName) *Program {
 }
 
 func (t *templatedSelectors) render(target int, data map[string]any, budget *value.Budget) (Read, error) {
-	at := t.at.Index(target).Child("selector")
+	at := t.paths[target]
 	rendered, err := replaceTemplates(t.byTarget[target], at, func(text selectorText) (string, error) {
 		out, err := t.templates[text.written].Render(data, budget)
 		switch faults := text.faults(out.Text); {
@@ -130,6 +155,7 @@ func replaceTemplates(written *v1alpha1.Selector, at *field.Path, with func(sele
 		return replacement
 	}
 	s := written.DeepCopy()
+	s.Cluster = replace(s.Cluster, at.Child("cluster"), validation.IsDNS1123Subdomain)
 	s.Namespace = replace(s.Namespace, at.Child("namespace"), validation.IsDNS1123Label)
 	if s.Name != nil && strings.HasPrefix(s.APIVersion, "rbac.authorization.k8s.io/") {
 		*s.Name = replace(*s.Name, at.Child("name"), content.IsPathSegmentName) // such as system:node
@@ -176,7 +202,14 @@ func readOf(s *v1alpha1.Selector, at *field.Path) (Read, error) {
 	if s.Namespace != "" && len(validation.IsDNS1123Label(s.Namespace)) > 0 {
 		return Read{}, invalid(at.Child("namespace"), "is not the name of a namespace")
 	}
-	read := Read{Kind: gv.WithKind(s.Kind), Namespace: s.Namespace}
+	read := Read{Cluster: s.Cluster, Kind: gv.WithKind(s.Kind), Namespace: s.Namespace}
+	switch {
+	case s.Cluster == "":
+	case len(validation.IsDNS1123Subdomain(s.Cluster)) > 0:
+		return Read{}, invalid(at.Child("cluster"), "is not the name of a RemoteCluster")
+	case gv != v1alpha1.GroupVersion || !v1alpha1.IsGate(read.Kind.GroupKind()):
+		return Read{}, invalid(at.Child("cluster"), "goes only with the kinds Gate and ClusterGate of %s: have a gate in that cluster check the object", v1alpha1.GroupVersion)
+	}
 	if l := s.LabelSelector; l != nil {
 		selector, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{
 			MatchLabels: l.MatchLabels, MatchExpressions: slices.Concat(l.MatchExpressions, l.MatchExpression),

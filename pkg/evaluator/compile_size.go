@@ -30,7 +30,7 @@ const (
 func (p *Program) Size() int { return p.size }
 
 func (c *compilation) size() int {
-	bytes := gateBytes + len(c.outputs)*outputBytes + len(c.queries)*queryBytes + len(c.approvals)*approvalBytes + c.revisionBytes()
+	bytes := gateBytes + (len(c.outputs)+len(c.updates))*outputBytes + len(c.queries)*queryBytes + len(c.approvals)*approvalBytes + c.revisionBytes()
 	if c.ofClass == nil {
 		bytes += c.budget.Bytes // a class has one copy for all its gates
 	}

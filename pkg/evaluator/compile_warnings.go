@@ -34,7 +34,7 @@ func (c *compilation) checkTargets(at *field.Path) {
 		if v1alpha1.IsGate(kind.GroupKind()) && len(t.checks) == 0 && !t.quorum.capped && !t.inspected {
 			c.warn("%s: is met as soon as the %s exists, even closed: add the validator ready: {} to wait until it is open", at.Index(i), kind.Kind)
 		}
-		if kind.GroupKind() == canaryKind && (len(t.checks) > 0 || t.inspected) && (c.revision != "" || c.ofClass != nil) &&
+		if kind.GroupKind() == canaryKind && (len(t.checks) > 0 || t.inspected) && (!c.lacksRevision() || c.ofClass != nil) &&
 			(!c.readsRevision || !slices.ContainsFunc(c.spec.Targets, selectsPrimary)) {
 			c.warn("%s: a Canary does not say which version it has promoted, so its last success passes the next revision too: "+
 				"add a target that compares the image of the primary workload with the revision", at.Index(i))
@@ -58,8 +58,8 @@ func selectsPrimary(t v1alpha1.Target) bool {
 func (c *compilation) checkParam(path fieldpath.Path) {
 	c.readsRevision = c.readsRevision || path.Under("spec", "revision")
 	if path.Under("spec", "revision") && c.ofClass != nil {
-		c.ofClass.readsRevision = true
-	} else if path.Under("spec", "revision") && c.revision == "" {
+		c.ofClass.readsRevision = c.lacksRevision()
+	} else if path.Under("spec", "revision") && c.lacksRevision() {
 		c.warn(revisionUnset)
 	}
 	if !path.Under("spec", "params") {

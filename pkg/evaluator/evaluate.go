@@ -43,6 +43,8 @@ type evaluation struct {
 	failed    bool
 	unchecked []blocker
 	passes    passes
+	// env is what the gate's own rules have seen, or nil.
+	env *condition.Env
 }
 
 // Evaluate judges a gate. It never panics: a fault of its own is an Unknown verdict.
@@ -77,6 +79,7 @@ func (p *Program) begin(in Input) *evaluation {
 		Status: v1alpha1.GateStatus{
 			SpecHash: p.hash, Revision: p.revision, Class: p.class, ApprovalSubject: e.approvalSubject(),
 			OriginalUID: before.OriginalUID, RecordsUnread: e.leavesRecordsUnread(),
+			Follow: before.Follow, WhenFailed: before.WhenFailed, Updates: before.Updates,
 			Outputs: before.Outputs, LatchedTargets: before.LatchedTargets, ClassAllowsRollback: p.class != nil && p.rollback > 0 && p.guardsImages,
 		},
 	}
@@ -102,6 +105,12 @@ func (e *evaluation) runRules() {
 	}
 	e.requireEvidence(e.in.ClassUnseen)
 	e.judgeApprovals()
+	if obstacle := e.judgeFollowed(); obstacle != nil {
+		e.judgeWhenFailed()
+		e.renderUpdates(nil)
+		v.conclude(*obstacle)
+		return
+	}
 	e.resume()
 	e.findNextEdge()
 	e.takeCensuses()
@@ -110,16 +119,19 @@ func (e *evaluation) runRules() {
 	e.endWithTargets()
 	e.rememberPasses()
 	e.followWithdrawals()
+	v.Revisions.IsWithdrawnUpstream = e.passes.withdrawn || e.passes.withdrawnEarlier
+	failure := cmp.Or(e.rejection, e.judgeWhenFailed())
 	v.Status.RollbackUntil = v1alpha1.NewTime(e.rollbackUntil())
 	rules := e.judgeRules()
-	if e.callFailed && e.rejection == nil {
+	e.renderUpdates(e.env)
+	if e.callFailed && failure == nil {
 		v.conclude(rules.and(targets))
 		v.Reason = v1alpha1.ReasonExternalCallFailed
 		return
 	}
 	all := e.applyFailWhen(targets.and(rules))
-	if e.rejection != nil {
-		all = finding{result: truth.False, failures: []blocker{*e.rejection}}.and(all)
+	if failure != nil {
+		all = finding{result: truth.False, failures: []blocker{*failure}}.and(all)
 	} else if e.required.result < all.result {
 		all = all.and(e.required)
 	}

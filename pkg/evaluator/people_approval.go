@@ -114,6 +114,7 @@ func (e *evaluation) judgeApprovals() {
 		problem = &Problem{Message: "no source has read the approvals"}
 	}
 	if problem != nil {
+		e.verdict.Revisions.ApprovalsUnread = true
 		e.recallApprovals(problem)
 		return
 	}

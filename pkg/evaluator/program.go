@@ -2,7 +2,7 @@
 // spec needs to read, and Evaluate turns what was read into a verdict. Start at evaluate.go.
 //
 // Files are grouped by their names: compile for turning a spec into a Program, target for the selected objects,
-// rules for the gate's own conditions and outputs, call, revision, and people for approvals, overrides and locks.
+// rules for the gate's own conditions and outputs, call, revision, follow, updates, and people for approvals, overrides and locks.
 package evaluator
 
 import (
@@ -76,10 +76,14 @@ type rules struct {
 	root *field.Path
 	// rollback is zero unless the spec allows one.
 	rollback time.Duration
-	queries  []condition.Query
-	targets  []target
-	anyOne   bool // operator Or
-	invert   bool
+	// whenFailed means that the read after those of the targets is of the gate which that names.
+	whenFailed bool
+	follow     *follow
+	updates    []update
+	queries    []condition.Query
+	targets    []target
+	anyOne     bool // operator Or
+	invert     bool
 
 	clause   condition.Clause
 	failWhen condition.List
@@ -107,7 +111,9 @@ type header struct {
 	revision   string
 	// requester is empty unless the spec names one for this revision.
 	requester string
-	// rulesHash is like hash, but leaves the revision out and has the guards. It is empty without a revision.
+	// isAutomatic means that the requester is the controller.
+	isAutomatic bool
+	// rulesHash is like hash, but leaves the revision out and has the guards. It is empty if the gate can have no revision.
 	rulesHash string
 	// overrides are in their order of precedence.
 	overrides []override
@@ -124,6 +130,7 @@ func readHeader(specJSON []byte) (own header, err error) {
 	overrides, overrideErr := readOverrides(specJSON, own.revision)
 	own.overrides, own.className = overrides, gjson.GetBytes(specJSON, "className").Str
 	own.requester = readRequester(specJSON, own.revision)
+	own.isAutomatic = own.requester != "" && gjson.GetBytes(specJSON, "requestedBy.automatic").Bool()
 	guards := gjson.GetBytes(specJSON, "guards")
 	own.hasGuards, own.guardsImages = guards.Get("0").Exists(), guards.Get("#(repository)").Exists()
 	return own, cmp.Or(overrideErr, err)
@@ -136,7 +143,7 @@ func (p *Program) Err() error { return p.err }
 
 // Warnings name what is legal in the spec, but almost surely not meant.
 func (p *Program) Warnings() []string {
-	if p.guardsImages && p.revision == "" {
+	if p.guardsImages && p.revision == "" && p.follow == nil && p.awaiting == nil {
 		return append(slices.Clone(p.warnings), "spec.guards: a repository must run the gate's revision, and spec.revision is not set")
 	}
 	return slices.Clone(p.warnings)
@@ -188,10 +195,16 @@ func (c *compilation) compile(at *field.Path) (err error) {
 	if err := c.compileTargets(at.Child("targets")); err != nil {
 		return err
 	}
+	if err := c.compileFollow(at.Child("follow")); err != nil {
+		return err
+	}
 	if err := c.compileCalls(at.Child("external")); err != nil {
 		return err
 	}
 	if err := c.compileOutputs(at.Child("outputs")); err != nil {
+		return err
+	}
+	if err := c.compileUpdates(at.Child("updates")); err != nil {
 		return err
 	}
 	rules := c.compiler(gateScope{c})
@@ -202,6 +215,7 @@ func (c *compilation) compile(at *field.Path) (err error) {
 	}
 	rules.AnySeries, rules.Approval = true, nil
 	p.failWhen, err = rules.List(spec.FailWhen, at.Child("failWhen"))
+	err = cmp.Or(err, c.checkRemoteReads(at.Child("targets")))
 	c.checkTargets(at.Child("targets"))
 	if p.pacing.Deadline > 0 && p.pacing.Deadline <= p.pacing.Soak {
 		c.warn("%s: is no longer than consolidation.for, so the gate always fails before it can open", at.Child("deadline"))

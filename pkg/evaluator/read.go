@@ -26,7 +26,9 @@ const (
 
 // Read is a set of objects that a program needs.
 type Read struct {
-	Kind schema.GroupVersionKind
+	// Cluster names a RemoteCluster, or is "".
+	Cluster string
+	Kind    schema.GroupVersionKind
 	// Namespace is as the spec gives it; see In.
 	Namespace string
 	// Name narrows the set to one object.

@@ -11,6 +11,8 @@ import (
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
+const revisionForm = "use up to 255 letters, digits and -_.:@+/, starting with a letter or a digit"
+
 // readRevision reads the revision apart, since status names it and an override may be for it, whatever the rules.
 func readRevision(specJSON []byte) (string, error) {
 	switch written := gjson.GetBytes(specJSON, "revision"); {
@@ -19,7 +21,7 @@ func readRevision(specJSON []byte) (string, error) {
 	case written.Type != gjson.String:
 		return "", errors.New("spec.revision: must be text: put it in quotes, or YAML reads 1.10 as the number 1.1")
 	case !v1alpha1.Revision(written.Str).Valid():
-		return "", fmt.Errorf("spec.revision: %s is not a revision: use up to 255 letters, digits and -_.:@+/, starting with a letter or a digit", value.Quote(written.Str))
+		return "", fmt.Errorf("spec.revision: %s is not a revision: %s", value.Quote(written.Str), revisionForm)
 	default:
 		return written.Str, nil
 	}

@@ -26,9 +26,9 @@ func (c *compilation) compilePassed(target int, s *v1alpha1.Passed, at *field.Pa
 	case !v1alpha1.IsGate(c.reads[target].Kind.GroupKind()):
 		return nil, 0, invalid(at, "goes only with a selector of Gates or ClusterGates")
 	case s.Revision != "":
-	case c.ofClass == nil && c.revision == "":
-		return nil, 0, invalid(at, "needs a revision: give it one, or set spec.revision")
-	case c.ofClass != nil:
+	case c.ofClass == nil && c.lacksRevision():
+		return nil, 0, invalid(at, "needs a revision: give it one, or set spec.revision or spec.follow")
+	case c.ofClass != nil && c.lacksRevision():
 		c.ofClass.needsRevision = at
 		fallthrough
 	default:
@@ -88,7 +88,7 @@ func (p *passed) judge(s *subject) judgement {
 		}
 		// A gate with several earlier ones can be open for a revision that one of them has withdrawn.
 		if state, _, _ := unstructured.NestedString(s.content, "status", "state"); entry["withdrawnEarlier"] == true && (decided != wanted || state != string(v1alpha1.Opened)) {
-			return found(passOutdated, "has passed "+revision+", but an earlier gate has withdrawn it")
+			return found(passWithdrawnEarlier, "has passed "+revision+", but an earlier gate has withdrawn it")
 		}
 		return found(passListed, "")
 	case s.env.Private:

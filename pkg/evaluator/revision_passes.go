@@ -26,8 +26,9 @@ const (
 	passListed passState = iota
 	// passUnlisted counts only if it has been seen before, and so has merely dropped off the list.
 	passUnlisted
-	// passOutdated is by rules that have changed since, or on a pass that is withdrawn. It counts only for a gate that is open.
+	// passOutdated is by rules that have changed since, and passWithdrawnEarlier rests on a pass that is withdrawn. They count only for a gate that is open.
 	passOutdated
+	passWithdrawnEarlier
 	passWithdrawn
 )
 
@@ -36,15 +37,18 @@ type passes struct {
 	seen []string
 	// withdrawn means that some gate has withdrawn the revision that it is asked about.
 	withdrawn bool
+	// withdrawnEarlier means that a gate before one of those has.
+	withdrawnEarlier bool
 }
 
 func (e *evaluation) weighPasses(j judgement) judgement {
 	for _, p := range j.passes {
 		switch {
-		case p.state == passListed, p.state == passOutdated && e.open, p.state == passUnlisted && e.hasSeen(p.key):
+		case p.state == passListed, (p.state == passOutdated || p.state == passWithdrawnEarlier) && e.open, p.state == passUnlisted && e.hasSeen(p.key):
 			e.passes.seen = append(e.passes.seen, p.key)
 		default:
 			e.passes.withdrawn = e.passes.withdrawn || p.state == passWithdrawn
+			e.passes.withdrawnEarlier = e.passes.withdrawnEarlier || p.state == passWithdrawnEarlier
 			j = judged(truth.False, v1alpha1.BlockerNotPassed, p.why).and(j)
 		}
 	}

@@ -68,9 +68,9 @@ func (e *evaluation) leavesRecordsUnread() bool {
 func (p *Program) Revision() string { return p.revision }
 
 // RulesHash is the same for gates that may share a past: those with the same name, rules, guards and lock.
-// It is empty unless the program has a revision, and can be used. Records store it, so every release must give the same.
+// It is empty unless the program has or follows a revision, and can be used. Records store it, so every release must give the same.
 func (p *Program) RulesHash(gateName string) string {
-	if p.revision == "" || p.unusable() != nil {
+	if p.revision == "" && p.follow == nil || p.unusable() != nil {
 		return ""
 	}
 	return hash(gateName, p.rulesHash, strconv.FormatBool(p.locked))
@@ -78,7 +78,7 @@ func (p *Program) RulesHash(gateName string) string {
 
 // hashRules includes the guards, or what was approved for one repository could be restored for another.
 func hashRules(rules v1alpha1.GateSpec, guards []v1alpha1.Guard, written gjson.Result) string {
-	if rules.Revision == "" {
+	if rules.Revision == "" && rules.Follow == nil && rules.ClassName == "" {
 		return ""
 	}
 	rules.Revision, rules.Guards = "", guards
@@ -96,7 +96,7 @@ func readRequester(specJSON []byte, revision string) string {
 
 // request is for the history, if the revision is new. As for an override, the first sight decides whether to believe the name.
 func (e *evaluation) request() v1alpha1.Request {
-	return v1alpha1.Request{By: e.requester, Verified: e.requester != "" && e.locked && e.in.Locks.Checked(e.in.Now)}
+	return v1alpha1.Request{Automatic: e.isAutomatic, By: e.requester, Verified: e.requester != "" && e.locked && e.in.Locks.Checked(e.in.Now)}
 }
 
 // approvalsProblem says why some decision could be missing, or is nil.

@@ -18,15 +18,20 @@ func (e *evaluation) rollbackUntil() time.Time {
 	// The first in the list is not the newest if that has failed, which is just when people roll back.
 	newer := func(r v1alpha1.PassedRevision) bool { return r.Time.Get().After(before.PassedRevisions[0].Time.Get()) }
 	switch {
-	case e.rollback == 0 || at < 0 || e.rejection != nil || before.PassedRevisions[at].AllRevisions:
-	case e.passes.withdrawn || slices.Contains(e.verdict.Revisions.WithdrawnEarlier, e.revision):
-	case e.className != "" && before.PassedRevisions[at].ClassName != e.className: // or a team could bring its own past into the class
+	case e.rollback == 0 || e.rejection != nil || e.passes.withdrawn || !e.mayRollBackTo(e.revision):
 	case before.Revision == e.revision:
 		return e.rollbackUnderWay()
 	case at > 0 || slices.ContainsFunc(before.WithdrawnRevisions, newer):
 		return e.in.Now.Add(e.rollback)
 	}
 	return time.Time{}
+}
+
+func (e *evaluation) mayRollBackTo(revision string) bool {
+	passed, found := e.in.Previous.PassedRevisions, &e.verdict.Revisions
+	at := v1alpha1.IndexOfRevision(passed, revision)
+	return at >= 0 && !passed[at].AllRevisions && !slices.Contains(found.WithdrawnEarlier, revision) && !slices.Contains(found.Rejected, revision) &&
+		(e.className == "" || passed[at].ClassName == e.className) // or a team could bring its own past into the class
 }
 
 func (e *evaluation) rollbackUnderWay() time.Time {

@@ -22,6 +22,7 @@ func (e *evaluation) judgeRules() finding {
 		return finding{result: truth.True}
 	}
 	env := e.gateEnv()
+	e.env = env
 	defer func() {
 		e.expireBy(env.Lasts.Until)
 		e.work.rules = env.Budget.Spent

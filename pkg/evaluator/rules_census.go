@@ -113,6 +113,10 @@ func (c *compilation) addCensus(target int, ofSubject bool, path fieldpath.Path,
 // takeCensuses notes the holds on censuses, and makes those that were given as objects.
 func (e *evaluation) takeCensuses() {
 	for i := len(e.targets); i < len(e.reads); i++ {
+		if e.reads[i].Field == "" {
+			e.censuses = append(e.censuses, censusResult{}) // that of whenFailed keeps its place
+			continue
+		}
 		s := e.in.Selections[i]
 		taken := censusResult{census: s.Census}
 		if s.Problem != nil {

@@ -30,6 +30,8 @@ type target struct {
 	allowStale   bool
 	skipsEvicted bool
 	asksPassed   bool
+	// isFollowed means that the gate takes its revision from a value of the object.
+	isFollowed bool
 
 	// What a judgement depends on, besides its object.
 	sum                    rulesSum
@@ -72,6 +74,9 @@ func (c *compilation) compileTargets(at *field.Path) error {
 		}
 		c.targets, c.reads = append(c.targets, t), append(c.reads, read)
 	}
+	if err := c.compileWhenFailed(); err != nil {
+		return err
+	}
 	// Rules come second, since they may add reads of their own.
 	for i := range c.targets {
 		c.targets[i].sum = sumRules(c.reads[i], c.writtenTarget(i))
@@ -88,4 +93,14 @@ func (c *compilation) writtenTarget(i int) gjson.Result {
 
 func (p *Program) targetIndex(name string) int {
 	return slices.IndexFunc(p.targets, func(t target) bool { return t.name == name })
+}
+
+// checkRemoteReads runs last, when it is known how deep the rules look.
+func (c *compilation) checkRemoteReads(at *field.Path) error {
+	for i, read := range c.reads[:len(c.targets)] {
+		if read.Cluster != "" && read.Depth > Readiness {
+			return invalid(at.Index(i), "of a gate in another cluster, rules may read only what it has decided: use ready, passed or matchCondition")
+		}
+	}
+	return nil
 }

@@ -103,6 +103,9 @@ func (l *lookBack) worst() (tolerated *Verdict) {
 		return l.lost()
 	}
 	for _, c := range slices.Backward(l.base.Changes.List) {
+		if c.Target >= len(l.targets) {
+			continue
+		}
 		at, selection := slot{c.Target, cmp.Or(c.After, c.Before).Key()}, l.base.Selections[c.Target]
 		before, after := l.selected(c.Target, c.Before), l.selected(c.Target, c.After)
 		isPresent := len(l.replaced) == 0 && after != nil && slices.Contains(selection.Objects, after)
@@ -146,7 +149,7 @@ func (l *lookBack) matters(c TargetChange, before, after *object.Object) bool {
 	switch {
 	case before == nil || after == nil:
 		return before != after
-	case t.exposed:
+	case t.exposed, t.isFollowed:
 		return true
 	case t.takesAnyObject():
 		return false

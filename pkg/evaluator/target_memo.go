@@ -128,7 +128,7 @@ func (e *evaluation) memoOf(target int) *targetMemo {
 	memo := &targetMemo{circumstances: now, objects: map[*object.Object]remembered{}}
 	if rules, shareable := e.rulesKey(target); shareable {
 		read := e.reads[target]
-		memo = e.in.Shared.memos.intern(selectionKey{rules, cmp.Or(read.Namespace, e.in.Gate.Namespace()), read.Name, fmt.Sprint(read.Selector)}, memo)
+		memo = e.in.Shared.memos.intern(selectionKey{rules, read.Cluster + "/" + cmp.Or(read.Namespace, e.in.Gate.Namespace()), read.Name, fmt.Sprint(read.Selector)}, memo)
 	}
 	m.targets[target] = memo
 	return memo

@@ -86,7 +86,7 @@ func (e *evaluation) targetBlocker(i int, cause objectCause, remark string) bloc
 func (e *evaluation) objectRef(target int, o *object.Object) v1alpha1.ObjectRef {
 	read, selection := &e.reads[target], &e.in.Selections[target]
 	ref := v1alpha1.ObjectRef{
-		APIVersion: read.Kind.GroupVersion().String(), Kind: read.Kind.Kind, Namespace: selection.Namespace, Name: value.Clip(read.Name, maxObjectLine),
+		Cluster: read.Cluster, APIVersion: read.Kind.GroupVersion().String(), Kind: read.Kind.Kind, Namespace: selection.Namespace, Name: value.Clip(read.Name, maxObjectLine),
 	}
 	if selection.Problem != nil {
 		ref.Namespace = cmp.Or(ref.Namespace, read.Namespace)
@@ -189,7 +189,7 @@ func unknownReason(cause v1alpha1.BlockerReason) string {
 
 func (e *evaluation) withoutSelf(read Read, objects []*object.Object) []*object.Object {
 	self := e.in.Gate.Key()
-	if read.Kind.GroupKind() != v1alpha1.KindFor(self.Namespace).GroupKind() {
+	if read.Cluster != "" || read.Kind.GroupKind() != v1alpha1.KindFor(self.Namespace).GroupKind() {
 		return objects
 	}
 	return slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.Key() == self })

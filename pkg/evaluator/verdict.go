@@ -40,6 +40,10 @@ type Verdict struct {
 	// By names the people whom the result rests on, and Verified means that a policy has checked them.
 	By       []string
 	Verified bool
+	// These are nil unless the program has such rules, and can be used.
+	Followed   *Followed
+	WhenFailed *WhenFailed
+	Updates    []Update
 	// Rules is filled in if Input.Explain asks for it.
 	Rules []Rule
 }
@@ -64,6 +68,10 @@ type Revisions struct {
 	Failed bool
 	// Other means that the rules show the gate's objects to be at another revision.
 	Other bool
+	// IsWithdrawnUpstream means that a gate which is asked about the gate's revision has withdrawn it.
+	IsWithdrawnUpstream bool
+	// ApprovalsUnread means that it is not known who has decided on it.
+	ApprovalsUnread bool
 	// All means that the gate's override names no revision.
 	All bool
 	// Rejected are the revisions, among the gate's own and those that it has passed, whose rejections stand.

@@ -77,6 +77,8 @@ type Cache struct {
 	ctx    context.Context // ends every goroutine
 	stop   context.CancelFunc
 	wg     sync.WaitGroup
+	// verifying has a token for each request of Verify that is under way.
+	verifying chan struct{}
 
 	// mu protects the fields below and all mutable state of the kinds, groups, views and watchers
 	// that they lead to. It is never held during a request.
@@ -108,7 +110,7 @@ func New(opts Options) (*Cache, error) {
 	} else {
 		opts.Silence = min(max(opts.Silence, minSilence), maxSilence)
 	}
-	c := &Cache{opts: opts, client: client, apis: map[schema.GroupVersion]*api{}, groups: map[groupKey]*group{}, owners: map[string]*owner{}}
+	c := &Cache{opts: opts, client: client, verifying: make(chan struct{}, maxVerifying), apis: map[schema.GroupVersion]*api{}, groups: map[groupKey]*group{}, owners: map[string]*owner{}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	c.Subscribe(opts.OnChange, opts.OnReset)
 	return c, nil

@@ -35,6 +35,8 @@ type Pin struct {
 	users int
 	// size is that of the objects, on the view's serving watcher.
 	size int
+	// verification is nil until Verify is called.
+	verification *verification
 	// listed is nil until List is called, and after any change.
 	listed atomic.Pointer[[]*object.Object]
 }

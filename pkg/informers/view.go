@@ -73,6 +73,9 @@ func (v *View) Query() Query {
 	return Query{v.group.Resource, v.namespace, v.group.metadataOnly}
 }
 
+// Serves reports whether this is a cache's view for a query.
+func (v *View) Serves(c *Cache, q Query) bool { return v.group.cache == c && v.Query() == q }
+
 // Health says whether the view is current.
 func (v *View) Health() Health {
 	v.group.cache.mu.RLock()

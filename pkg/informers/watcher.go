@@ -128,10 +128,10 @@ func (w *watcher) failed(err error) bool {
 func (w *watcher) setHealth(health Health) {
 	g := w.group
 	was := w.health
+	w.health = health
 	if was.Phase == health.Phase && health.Phase != Ready {
 		return
 	}
-	w.health = health
 	if w.cutOff && (health.Phase == Ready || health.Phase == Forbidden) {
 		w.cutOff, g.cache.back = false, time.Now()
 	}

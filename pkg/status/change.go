@@ -3,6 +3,7 @@ package status
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -102,13 +103,20 @@ func setBack(stored, next v1alpha1.GateStatus) bool {
 		(stored.State == v1alpha1.Opened || next.ConsecutiveValidEvaluations < stored.ConsecutiveValidEvaluations)
 }
 
-// moved reports whether a gate's state or count has changed, or what it says of a revision, a rejection or its deadline.
+// moved reports whether a gate's state or count has changed, or what it says of a revision, a rejection, its updates or its deadline.
 // So has an opening that ends sooner. A first status that is closed has not.
 func moved(stored, next v1alpha1.GateStatus) bool {
 	return (stored.State == v1alpha1.Opened) != (next.State == v1alpha1.Opened) ||
 		stored.ConsecutiveValidEvaluations != next.ConsecutiveValidEvaluations ||
 		!stored.LastCountedTime.Get().Equal(next.LastCountedTime.Get()) ||
 		next.ValidUntil != nil && (stored.ValidUntil == nil || next.ValidUntil.Before(stored.ValidUntil.Time)) ||
+		!reflect.DeepEqual(stored.WhenFailed, next.WhenFailed) || !sameProgress(stored.Updates, next.Updates) || isPaused(&stored) != isPaused(&next) ||
 		!samePassed(&stored, &next) || stored.OriginalUID != next.OriginalUID || stored.RecordsUnread && !next.RecordsUnread || !slices.Equal(rejecters(&stored), rejecters(&next)) || next.State == v1alpha1.Opened && stored.Revision != next.Revision ||
 		next.OpenedCondition().Reason == v1alpha1.ReasonDeadlineExceeded && (stored.OpenedCondition().Reason != v1alpha1.ReasonDeadlineExceeded || stored.SpecHash != next.SpecHash)
 }
+
+func sameProgress(a, b *v1alpha1.UpdatesStatus) bool {
+	return a == b || a != nil && b != nil && a.Since.Equal(b.Since.Time) && slices.Equal(a.Written, b.Written)
+}
+
+func isPaused(s *v1alpha1.GateStatus) bool { return s.Follow != nil && s.Follow.Paused }

@@ -37,7 +37,8 @@ func describe(s *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 			s.ValidUntil = v1alpha1.NewTime(times.Earliest(s.ValidUntil.Get(), grace.Until.Time))
 		}
 	}
-	s.Conditions = make([]metav1.Condition, 0, 3)
+	others := s.Conditions
+	s.Conditions = make([]metav1.Condition, 0, 3+len(others))
 	add := func(kind string, isTrue bool) {
 		s.Conditions = append(s.Conditions, metav1.Condition{
 			Type: kind, Status: metav1.ConditionStatus(truth.Of(isTrue).String()), Reason: reason, Message: message,
@@ -52,7 +53,7 @@ func describe(s *v1alpha1.GateStatus, in Input, v *evaluator.Verdict) {
 	if stalled && !open {
 		add(v1alpha1.ConditionStalled, true)
 	}
-	s.Conditions = append(s.Conditions, v.Status.Conditions...)
+	s.Conditions = append(s.Conditions, others...)
 	for i := range s.Conditions {
 		s.Conditions[i].ObservedGeneration = in.Generation
 	}

@@ -44,6 +44,7 @@ func (t *Tracker) Refused(in Input, cause string) Refusal {
 			s.PassedRevisions, s.WithdrawnRevisions = previous.PassedRevisions, previous.WithdrawnRevisions
 			s.FirstJudgedTime, s.SeenPasses = t.firstJudged, previous.SeenPasses
 			s.OriginalUID, s.RecordsUnread = previous.OriginalUID, previous.RecordsUnread
+			s.Follow, s.WhenFailed, s.Updates = previous.Follow, previous.WhenFailed, previous.Updates
 			record(s, &previous, in, v)
 		}
 		if same(s, &in.Stored) {

@@ -22,8 +22,10 @@ func updateRevisions(next, previous *v1alpha1.GateStatus, v *evaluator.Verdict, 
 	for _, revision := range v.Revisions.Rejected {
 		reject(next, revision)
 	}
+	failed := cmp.Or(v.WhenFailed, &evaluator.WhenFailed{}).Withdraw
+	withdraw(next, failed)
 	switch {
-	case next.Revision == "", slices.Contains(v.Revisions.Rejected, next.Revision):
+	case next.Revision == "", next.Revision == failed, slices.Contains(v.Revisions.Rejected, next.Revision):
 	case next.State == v1alpha1.Closed && (v.Revisions.Failed || !v.Imposed() && !v.Revisions.Other && exceeded(next.Deadline, in.Now)):
 		withdraw(next, next.Revision)
 	case next.State == v1alpha1.Opened && v.Result == truth.True && v.Reason != v1alpha1.ReasonRollback:

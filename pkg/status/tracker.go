@@ -39,6 +39,7 @@ type Input struct {
 	Waited time.Duration
 	// PausedUntil is when the process last went on after standing still, or zero.
 	PausedUntil time.Time
+	Reports     Reports
 }
 
 // Step is what to do after an evaluation.
@@ -49,6 +50,8 @@ type Step struct {
 	Wake time.Time
 	// Why says in words why there is a status to write, or why not.
 	Why string
+	// Tasks may be done once Write is stored, or at once if there is none.
+	Tasks Tasks
 }
 
 // Tracker has the little about one gate that its stored status does not. Its zero value is ready
@@ -178,6 +181,7 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 	if t.hold != nil {
 		next.HeldSince = v1alpha1.NewTime(t.hold.since)
 	}
+	tasks := planTasks(&next, &previous, v, in)
 	describe(&next, in, v)
 	record(&next, &previous, in, v)
 	t.interrupted = t.interrupted || setBack(in.Stored, next)
@@ -204,6 +208,9 @@ func (t *Tracker) Next(in Input, v *evaluator.Verdict) Step {
 		step.Why = "no write yet: damping puts off " + t.writing.String()
 	default:
 		step.Write, step.Why = &next, "write: "+t.writing.String()
+	}
+	if step.Write != nil || t.writing != urgent && t.writing != reopening {
+		step.Tasks = tasks
 	}
 	return step
 }

@@ -14,11 +14,14 @@ const (
 	ExampleURL = "http://prometheus.monitoring.svc:9090"
 )
 
-var shorter = strings.NewReplacer("for: 30m", "for: 5s", "for: 2m", "for: 1s", "interval: 30s", "interval: 1s", "[5m]", "[5s]")
+var shorter = strings.NewReplacer("for: 30m", "for: 5s", "interval: 30s", "interval: 1s", "[5m]", "[5s]")
 
-// CopyFiles copies Folder from one root to another, with the durations that must run out cut to seconds.
+// CopyFiles copies Folder from one root to another, with the durations that must run out cut to seconds. It links the manifests.
 func CopyFiles(from, to string) error {
 	if err := os.CopyFS(filepath.Join(to, Folder), os.DirFS(filepath.Join(from, Folder))); err != nil {
+		return err
+	}
+	if err := os.Symlink(filepath.Join(from, "manifests"), filepath.Join(to, "manifests")); err != nil {
 		return err
 	}
 	return EditFiles(to, shorter.Replace)

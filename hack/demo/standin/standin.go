@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,23 +17,18 @@ import (
 )
 
 const (
-	// Bad fails a quarter of its requests.
+	// Good runs well everywhere.
+	Good = "v1.1.0"
+	// Bad fails a quarter of its requests, but not in staging.
 	Bad = "v1.2.0"
-	// Fragile does so only in production, after Strain.
-	Fragile = "v1.1.0"
 )
 
-// Service acts as the Deployments named api in staging and production.
+// Service acts as the Deployments named api in the guide's three namespaces.
 type Service struct {
-	Client kubernetes.Interface
+	Staging, Production kubernetes.Interface
 	// Exporter gets the request counters. Without one, Bad shows itself by failing to roll out.
 	Exporter *testenv.Exporter
-
-	strained atomic.Bool
 }
-
-// Strain brings out the fault in Fragile.
-func (s *Service) Strain() { s.strained.Store(true) }
 
 // Run rolls out each change and serves requests, until the context ends.
 func (s *Service) Run(ctx context.Context) {
@@ -48,15 +42,16 @@ func (s *Service) Run(ctx context.Context) {
 		case <-tick.C:
 		}
 		var series []string
-		for _, namespace := range []string{"staging", "production"} {
-			d, err := s.Client.AppsV1().Deployments(namespace).Get(ctx, "api", metav1.GetOptions{})
+		for namespace, client := range map[string]kubernetes.Interface{"staging": s.Staging, "europe": s.Production, "asia": s.Production} {
+			d, err := client.AppsV1().Deployments(namespace).Get(ctx, "api", metav1.GetOptions{})
 			if err != nil {
 				continue // not applied yet
 			}
 			image := d.Spec.Template.Spec.Containers[0].Image
 			version := image[strings.LastIndex(image, ":")+1:]
-			s.rollOut(ctx, d, version)
-			for _, code := range s.responses(namespace, version) {
+			fails := version == Bad && namespace != "staging"
+			rollOut(ctx, client, d, fails && s.Exporter == nil)
+			for _, code := range responses(fails) {
 				name := fmt.Sprintf(`http_requests_total{app="api",namespace=%q,version=%q,code="%d"}`, namespace, version, code.status)
 				requests[name] += code.count
 				series = append(series, fmt.Sprint(name, " ", requests[name]))
@@ -70,25 +65,25 @@ func (s *Service) Run(ctx context.Context) {
 
 type response struct{ status, count int }
 
-func (s *Service) responses(namespace, version string) []response {
-	if version == Bad || version == Fragile && namespace == "production" && s.strained.Load() {
+func responses(fails bool) []response {
+	if fails {
 		return []response{{200, 3}, {500, 1}}
 	}
 	return []response{{200, 4}}
 }
 
-func (s *Service) rollOut(ctx context.Context, d *appsv1.Deployment, version string) {
+func rollOut(ctx context.Context, client kubernetes.Interface, d *appsv1.Deployment, fails bool) {
 	if d.Status.ObservedGeneration == d.Generation {
 		return
 	}
 	n := *d.Spec.Replicas
 	progress := appsv1.DeploymentCondition{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"}
 	d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
-	if version == Bad && s.Exporter == nil {
+	if fails {
 		progress.Status, progress.Reason = corev1.ConditionFalse, "ProgressDeadlineExceeded"
 		d.Status.Replicas++ // the old Pods stay
 	}
 	d.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}, progress}
 	// The next tick tries again.
-	_, _ = s.Client.AppsV1().Deployments(d.Namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})
+	_, _ = client.AppsV1().Deployments(d.Namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})
 }

@@ -146,7 +146,7 @@ func (g *gateHistory) eventsIn(index int) []*event {
 // requester is of the first entry's revision, if the history still says who that is.
 func requester(entries []v1alpha1.HistoryEntry) (by []string, verified bool) {
 	for _, entry := range entries {
-		if entry.Revision != entries[0].Revision || entry.Request != nil && entry.Request.By == "" {
+		if entry.Revision != entries[0].Revision || entry.Request != nil && (entry.Request.By == "" || entry.Request.Automatic) {
 			break
 		} else if entry.Request != nil {
 			return []string{entry.Request.By}, entry.Request.Verified

@@ -58,7 +58,7 @@ func TestClearance(t *testing.T) {
 
 func TestANameInASuggestedCommandStaysOneWord(t *testing.T) {
 	const name = `it's $(echo x); "a" b`
-	_, commands, _ := strings.Cut(permission{"a", "get", "", "secrets", "b", name}.howToGrant(), "run: ")
+	_, commands, _ := strings.Cut(permission{"a", "get", "", "secrets", "b", name}.howToGrant(reader), "run: ")
 	out, err := exec.Command("sh", "-c", `kubectl() { printf '%s\n' "$@"; }; `+commands).Output()
 	if err != nil || !strings.Contains(string(out), "\n--resource-name="+name+"\n") {
 		t.Errorf("got %s, %v", out, err)

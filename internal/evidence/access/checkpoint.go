@@ -118,7 +118,7 @@ func (c *Checkpoint) check(reservation *Reservation, gate evidence.Gate, p permi
 	case allowed:
 		return nil
 	case denied:
-		return &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: p.howToGrant()}
+		return &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: p.howToGrant(reader)}
 	case failing:
 		return &evaluator.Problem{Hold: evaluator.Failing, Message: "the API server is not answering access reviews"}
 	}

@@ -38,7 +38,7 @@ func (n Need) Manifests(labels map[string]string) (*rbacv1.Role, *rbacv1.RoleBin
 	if n.namespace == "" {
 		kind = "ClusterRole" // which has the same fields, as has its binding
 	}
-	metadata := metav1.ObjectMeta{Namespace: n.namespace, Name: n.roleName(), Labels: labels}
+	metadata := metav1.ObjectMeta{Namespace: n.namespace, Name: n.roleName(reader), Labels: labels}
 	rule := rbacv1.PolicyRule{Verbs: []string{n.verb}, APIGroups: []string{n.group}, Resources: []string{n.resource}}
 	if n.name != "" {
 		rule.ResourceNames = []string{n.name}

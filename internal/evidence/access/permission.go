@@ -8,8 +8,11 @@ import (
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+
+	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 // reader is the service account, in a Gate's namespace, whose RBAC is the Gate's grants.
@@ -37,14 +40,19 @@ func (p permission) qualifiedResource() string {
 }
 
 // roleName differs for each permission in a namespace, so that granting one never replaces another.
-func (p permission) roleName() string {
+func (p permission) roleName(account string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{p.verb, p.qualifiedResource(), p.name}))
-	return fmt.Sprintf("%s-%s-%x", reader, p.tenant, sum[:8])
+	return fmt.Sprintf("%s-%s-%x", account, p.tenant, sum[:8])
+}
+
+// HowToGrantWrite ends in the commands that let a namespace's updates write one object.
+func HowToGrantWrite(tenant string, resource schema.GroupResource, namespace, name string) string {
+	return permission{tenant, "get,patch", resource.Group, resource.Resource, namespace, name}.howToGrant(v1alpha1.WriterAccount)
 }
 
 // howToGrant depends on the spec alone, so it tells nothing of what exists.
-func (p permission) howToGrant() string {
-	resource, name := p.qualifiedResource(), p.roleName()
+func (p permission) howToGrant(account string) string {
+	resource, name := p.qualifiedResource(), p.roleName(account)
 	create, role := "kubectl create", "clusterrole"
 	if p.namespace != "" {
 		create, role = "kubectl create -n "+p.namespace, "role"
@@ -54,9 +62,9 @@ func (p permission) howToGrant() string {
 		rule += " --resource-name=" + shellWord(p.name)
 	}
 	return fmt.Sprintf("service account %s/%s may not %s %s in %s; to grant it, run: %s %s %s %s && %s %sbinding %s --%s=%s --serviceaccount=%s:%s",
-		p.tenant, reader, p.verb, resource, cmp.Or(p.namespace, "the whole cluster"),
+		p.tenant, account, strings.ReplaceAll(p.verb, ",", " and "), resource, cmp.Or(p.namespace, "the whole cluster"),
 		create, role, name, rule,
-		create, role, name, role, name, p.tenant, reader)
+		create, role, name, role, name, p.tenant, account)
 }
 
 var plainWord = regexp.MustCompile(`^[\w.:-]+$`)

@@ -48,7 +48,7 @@ type slot struct {
 
 // ReadKey is the same for the reads of a tenant that share a place in its quota.
 func ReadKey(tenant string, read evaluator.Read) string {
-	return fmt.Sprint("read ", read.Kind, " ", cmp.Or(read.Namespace, tenant), " ", read.Field)
+	return fmt.Sprint("read ", read.Cluster, " ", read.Kind, " ", cmp.Or(read.Namespace, tenant), " ", read.Field)
 }
 
 // Reserve counts a read against its namespace's quota, or returns why it cannot be made now.

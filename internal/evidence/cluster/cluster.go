@@ -12,6 +12,7 @@ import (
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/evidence/access"
 	"gate.sh/controller/internal/evidence/budget"
+	"gate.sh/controller/internal/evidence/remote"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/index"
@@ -27,6 +28,8 @@ type Options struct {
 	Budget *budget.Budget
 	// Namespaces limits what is read, unless it is empty.
 	Namespaces []string
+	// Remotes is optional.
+	Remotes *remote.Clusters
 }
 
 // Source implements evidence.Source.
@@ -39,6 +42,9 @@ type Source struct {
 func New(opts Options) *Source {
 	s := &Source{Options: opts}
 	opts.Cache.Subscribe(s.objectChanged, s.kindReset)
+	if opts.Remotes != nil {
+		opts.Remotes.Listen(s)
+	}
 	return s
 }
 
@@ -143,10 +149,15 @@ func (l *Lookup) objects(read evaluator.Read) ([]*object.Object, informers.Healt
 }
 
 // Confirm keeps a gate from opening on a watch that has yet to see why its last owner closed it, or what came during a pause.
+// Another cluster is always asked, since losing it would not stop the write.
 func (b *binding) Confirm(in *evaluator.Input) bool {
 	all := true
 	for i := range b.targets {
 		if in.Selections[i].Problem != nil {
+			continue
+		}
+		if l := &b.targets[i]; l.remote != nil {
+			all = l.pin.Verify(in.Now, func() { b.gate.Wake(evidence.Cause{What: "another cluster has confirmed its gates"}) }) && all
 			continue
 		}
 		view, since := b.targets[i].view, evidence.InDoubtUntil(in, b.ownedSince)

@@ -9,6 +9,7 @@ import (
 
 	"gate.sh/controller/internal/evidence"
 	"gate.sh/controller/internal/evidence/access"
+	"gate.sh/controller/internal/evidence/remote"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 	"gate.sh/controller/pkg/index"
@@ -21,7 +22,9 @@ type Lookup struct {
 	entry       *index.Entry[evidence.Gate]
 	namespace   string // of the entry
 	reservation access.Reservation
-	kind        *informers.Kind
+	// A read has a kind, or else is of another cluster.
+	kind   *informers.Kind
+	remote *remoteLookup
 	// logged, if set, goes into the index in the place of the gate.
 	logged *logged
 	usage
@@ -31,13 +34,13 @@ type Lookup struct {
 // problem, they may not be looked at. It is the only way from a gate to the cache, and it leads through the checkpoint.
 func (s *Source) Locate(l *Lookup, gate evidence.Gate, read evaluator.Read) (informers.Query, evaluator.Selection) {
 	var selection evaluator.Selection
-	query, problem := s.query(l, gate, read)
+	cache, query, problem := s.query(l, gate, read)
 	if problem == nil {
 		selection.Anonymous, problem = s.Checkpoint.Admit(&l.reservation, gate, read, query)
 	}
 	switch {
 	case problem == nil:
-		problem = s.watch(&l.usage, gate, read, query)
+		problem = s.watch(&l.usage, gate, read, cache, query)
 	case problem.Hold == evaluator.NotHeld: // a watch outlasts a review that fails, unread
 		s.unwatch(&l.usage)
 	}
@@ -45,28 +48,38 @@ func (s *Source) Locate(l *Lookup, gate evidence.Gate, read evaluator.Read) (inf
 	return query, selection
 }
 
-func (s *Source) query(l *Lookup, gate evidence.Gate, read evaluator.Read) (informers.Query, *evaluator.Problem) {
+func (s *Source) query(l *Lookup, gate evidence.Gate, read evaluator.Read) (*informers.Cache, informers.Query, *evaluator.Problem) {
 	if problem := s.Checkpoint.Reserve(&l.reservation, gate, read); problem != nil {
 		s.forgetKind(l)
-		return informers.Query{}, problem
+		return nil, informers.Query{}, problem
+	}
+	cache, resource, problem := s.resolve(l, gate, read)
+	if problem != nil {
+		return nil, informers.Query{}, problem
+	}
+	namespace, problem := read.In(gate.Key().Namespace, resource.Namespaced)
+	if problem != nil {
+		return nil, informers.Query{}, problem
+	}
+	if len(s.Namespaces) > 0 && read.Cluster == "" && resource.Namespaced && !slices.Contains(s.Namespaces, namespace) {
+		return nil, informers.Query{}, &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: "the target is outside the controller's --namespaces"}
+	}
+	s.depend(l, gate, read, namespace)
+	return cache, informers.Query{Resource: resource, Namespace: namespace, MetadataOnly: needsOnlyMetadata(read)}, nil
+}
+
+// resolve finds the cache of a read's cluster, and its kind there.
+func (s *Source) resolve(l *Lookup, gate evidence.Gate, read evaluator.Read) (*informers.Cache, informers.Resource, *evaluator.Problem) {
+	if read.Cluster != "" {
+		cache, problem := s.remoteCache(l, gate, read.Cluster)
+		return cache, remote.ResourceOf(read.Kind), problem
 	}
 	if l.kind == nil {
 		s.depend(l, gate, read, cmp.Or(read.Namespace, gate.Key().Namespace))
 		l.kind = s.Cache.Kind(read.Kind)
 	}
 	resource, health := l.kind.Resource()
-	if health.Phase != informers.Ready {
-		return informers.Query{}, ProblemOf(health, read)
-	}
-	namespace, problem := read.In(gate.Key().Namespace, resource.Namespaced)
-	if problem != nil {
-		return informers.Query{}, problem
-	}
-	if len(s.Namespaces) > 0 && resource.Namespaced && !slices.Contains(s.Namespaces, namespace) {
-		return informers.Query{}, &evaluator.Problem{Reason: v1alpha1.ReasonForbidden, Message: "the target is outside the controller's --namespaces"}
-	}
-	s.depend(l, gate, read, namespace)
-	return informers.Query{Resource: resource, Namespace: namespace, MetadataOnly: needsOnlyMetadata(read)}, nil
+	return s.Cache, resource, ProblemOf(health, read)
 }
 
 // needsOnlyMetadata is false for gates, which are cached whole anyway.
@@ -87,7 +100,7 @@ func (s *Source) depend(l *Lookup, gate evidence.Gate, read evaluator.Read, name
 		gate = l.logged
 	}
 	l.namespace = namespace
-	l.entry = s.index.Add(gate, index.Dependency{Kind: read.Kind, Namespace: namespace, Name: read.Name, Selector: read.Selector})
+	l.entry = s.index.Add(gate, index.Dependency{Kind: indexKind(read.Cluster, read.Kind), Namespace: namespace, Name: read.Name, Selector: read.Selector})
 	if old != nil {
 		s.index.Remove(old)
 	}
@@ -101,15 +114,21 @@ func (s *Source) Forget(l *Lookup) {
 }
 
 func (s *Source) forgetKind(l *Lookup) {
+	s.forgetRemote(l)
 	if l.kind != nil {
 		l.kind.Release()
-		s.index.Remove(l.entry)
-		l.kind, l.entry = nil, nil
 	}
+	if l.entry != nil {
+		s.index.Remove(l.entry)
+	}
+	l.kind, l.entry = nil, nil
 }
 
 // ProblemOf says what the health of a watch means for a read. It is nil if that is Ready.
 func ProblemOf(health informers.Health, read evaluator.Read) *evaluator.Problem {
+	if read.Cluster != "" && health.Phase != informers.Ready {
+		return remoteProblem(health, read)
+	}
 	switch health.Phase {
 	case informers.Ready:
 		return nil

@@ -29,12 +29,12 @@ type usage struct {
 }
 
 // watch moves a read to the view of a query, and claims its objects. It returns the problem if they are refused.
-func (s *Source) watch(u *usage, gate evidence.Gate, read evaluator.Read, query informers.Query) *evaluator.Problem {
+func (s *Source) watch(u *usage, gate evidence.Gate, read evaluator.Read, cache *informers.Cache, query informers.Query) *evaluator.Problem {
 	selection := informers.Selection{Name: read.Name, Selector: read.Selector}
-	if u.view == nil || u.view.Query() != query {
-		view := s.Cache.View(query)
+	if u.view == nil || !u.view.Serves(cache, query) {
+		view := cache.View(query)
 		s.unwatch(u)
-		u.view, u.key = view, fmt.Sprint(query.Resource.Kind.GroupVersion(), " ", query.Resource.Plural, " ", query.MetadataOnly, " ", query.Namespace, " ", selection)
+		u.view, u.key = view, fmt.Sprint(indexKind(read.Cluster, query.Resource.Kind).GroupVersion(), " ", query.Resource.Plural, " ", query.MetadataOnly, " ", query.Namespace, " ", selection)
 	}
 	var size int
 	if u.pin != nil {

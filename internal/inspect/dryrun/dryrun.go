@@ -92,6 +92,10 @@ func Evaluate(ctx context.Context, gates []manifest.Gate, world World, calls Cal
 	}
 	for _, n := range nodes {
 		for _, read := range n.Gate.Program.Reads(n.stored.Namespace()) {
+			if read.Cluster != "" {
+				n.fetched = append(n.fetched, fetched{Selection: unread(v1alpha1.ReasonEvaluationError, "eval reads no other cluster: see kubectl gate explain")})
+				continue
+			}
 			a, err := r.resolve(ctx, n, read)
 			if err != nil {
 				return nil, err

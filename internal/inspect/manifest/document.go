@@ -27,7 +27,7 @@ func (d Document) IsGate() bool { return v1alpha1.IsGate(d.GroupVersionKind().Gr
 // Kinds are all those of the gate.sh API.
 var Kinds = []string{
 	v1alpha1.GateKind, v1alpha1.ClusterGateKind, v1alpha1.GateClassKind, v1alpha1.GateApprovalKind, v1alpha1.GateRecordKind,
-	v1alpha1.GateNotifierKind, v1alpha1.ClusterGateNotifierKind, v1alpha1.PrometheusSourceKind,
+	v1alpha1.GateNotifierKind, v1alpha1.ClusterGateNotifierKind, v1alpha1.PrometheusSourceKind, v1alpha1.RemoteClusterKind,
 }
 
 // Is reports whether the object is of one of those.

@@ -6,22 +6,26 @@ import (
 	"errors"
 
 	"gate.sh/controller/internal/evidence/promql"
+	"gate.sh/controller/internal/evidence/remote"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
-// CheckOthers checks the PrometheusSources, GateApprovals and notifiers among documents that have been placed, as the API
+var specChecks = map[string]func([]byte) error{v1alpha1.PrometheusSourceKind: promql.Check, v1alpha1.RemoteClusterKind: remote.Check}
+
+// CheckOthers checks the PrometheusSources, RemoteClusters, GateApprovals and notifiers among documents that have been placed, as the API
 // server and the controller would. Its error has every fault found.
 func CheckOthers(ctx context.Context, documents []Document) error {
 	var errs []error
 	for _, d := range documents {
-		if !d.Is(v1alpha1.PrometheusSourceKind) && !d.Is(v1alpha1.GateApprovalKind) && !v1alpha1.IsNotifier(d.GroupVersionKind().GroupKind()) {
+		check := specChecks[d.GetKind()]
+		if !d.Is(v1alpha1.PrometheusSourceKind) && !d.Is(v1alpha1.RemoteClusterKind) && !d.Is(v1alpha1.GateApprovalKind) && !v1alpha1.IsNotifier(d.GroupVersionKind().GroupKind()) {
 			continue
 		}
 		checked := Document{d.DeepCopy(), d.Origin}
 		faults := checkSchema(ctx, checked)
-		if len(faults) == 0 && d.Is(v1alpha1.PrometheusSourceKind) {
+		if len(faults) == 0 && check != nil {
 			spec, _ := json.Marshal(checked.Object["spec"]) // it was decoded from JSON
-			if err := promql.Check(spec); err != nil {
+			if err := check(spec); err != nil {
 				faults = []error{err}
 			}
 		}

@@ -43,6 +43,7 @@ var builtInSchemas = map[string]func() *crdSchema{
 	v1alpha1.GateApprovalKind:        lazySchema(v1alpha1.GateApprovalResource),
 	v1alpha1.GateNotifierKind:        lazySchema(v1alpha1.GateNotifierResource),
 	v1alpha1.ClusterGateNotifierKind: lazySchema(v1alpha1.ClusterGateNotifierResource),
+	v1alpha1.RemoteClusterKind:       lazySchema(v1alpha1.RemoteClusterResource),
 	v1alpha1.PrometheusSourceKind:    lazySchema("prometheussources"),
 }
 

@@ -26,6 +26,9 @@ func For(ctx context.Context, program *evaluator.Program, namespace string, worl
 		if read.Field != "" {
 			break // the targets' reads come first
 		}
+		if read.Cluster != "" {
+			continue
+		}
 		kinds := world.Kinds(ctx, read.Kind.GroupVersion())
 		if right := Respell(read.Kind.Kind, kinds); right != "" {
 			all = append(all, fmt.Sprintf("%s.targets[%d].selector.kind: %s is in the wrong case: write %s", program.RulesPath(), i, read.Kind.Kind, right))

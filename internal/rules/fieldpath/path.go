@@ -140,7 +140,7 @@ func (s Step) follow(from any) any {
 		}
 	case ByMatch:
 		for _, element := range list {
-			if s.matches(element) {
+			if s.Matches(element) {
 				return element
 			}
 		}
@@ -148,7 +148,8 @@ func (s Step) follow(from any) any {
 	return nil
 }
 
-func (s Step) matches(element any) bool {
+// Matches is for a step that is ByMatch.
+func (s Step) Matches(element any) bool {
 	entries, _ := element.(map[string]any)
 	text, ok := value.Text(entries[s.Key])
 	return ok && text == s.Value
@@ -159,7 +160,7 @@ func (s Step) matches(element any) bool {
 func (s Step) matchesDisagree(conditions []any) bool {
 	var statuses []string
 	for _, element := range conditions {
-		if s.matches(element) {
+		if s.Matches(element) {
 			status, _ := value.Text(Step{Key: "status"}.follow(element))
 			statuses = append(statuses, status)
 		}

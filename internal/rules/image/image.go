@@ -3,6 +3,7 @@
 package image
 
 import (
+	_ "crypto/sha256" // without which the library refuses digests
 	"slices"
 	"strings"
 
@@ -35,4 +36,18 @@ func GuardedNames(guard v1alpha1.Guard) (names []string) {
 		}
 	}
 	return names
+}
+
+// Split gives an image's full name, and its tag or else its digest. Both are empty if it is no image.
+func Split(image string) (fullName, version string) {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return "", ""
+	}
+	if tagged, ok := named.(reference.Tagged); ok {
+		version = tagged.Tag()
+	} else if digested, ok := named.(reference.Digested); ok {
+		version = digested.Digest().String()
+	}
+	return FullName(v1alpha1.Repository(named.Name())), version
 }

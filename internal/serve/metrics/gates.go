@@ -17,6 +17,9 @@ type Gate struct {
 	Unapproved, Unenforced bool
 	// Blocker is empty unless the gate is closed for a revision, and SoakClock unless it has begun a soak.
 	Blocker, SoakClock string
+	// Paused means that following is. Stuck names the condition that says why the controller cannot move the release on.
+	Paused bool
+	Stuck  string
 	// Excepted has the namespace of each exception that has not ended.
 	Excepted []string
 	// Since is zero for a gate without a status.
@@ -36,6 +39,8 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 	releases := describe("gate_waiting_releases", "Closed gates that this replica owns and that have a revision, by what comes first among their blockers.", "namespace", "blocker")
 	soaking := describe("gate_soaking_gates", "Gates that this replica owns and that have begun a soak, by whether its clock runs.", "namespace", "clock")
 	exceptions := describe("gate_exceptions", "Exceptions that have not ended, of the ClusterGates that this replica owns, by the namespace that they are for.", "namespace")
+	paused := describe("gate_paused_gates", "Gates that this replica owns and whose following is paused.", "namespace")
+	stuck := describe("gate_stuck_gates", "Gates that this replica owns and for which it cannot write an update, set the revision, or roll back.", "namespace", "condition")
 	m.Registry.MustRegister(atScrape(func(report report) {
 		type series struct {
 			desc   *prometheus.Desc
@@ -57,6 +62,8 @@ func (m *Metrics) WatchGates(owned iter.Seq[Gate], perGate bool) {
 			countIf(g.Unenforced, unenforced)
 			countIf(g.Blocker != "", releases, g.Blocker)
 			countIf(g.SoakClock != "", soaking, g.SoakClock)
+			countIf(g.Paused, paused)
+			countIf(g.Stuck != "", stuck, g.Stuck)
 			for _, namespace := range g.Excepted {
 				counts[series{exceptions, [3]string{namespace}, 1}]++
 			}

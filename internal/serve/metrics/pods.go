@@ -2,14 +2,7 @@ package metrics
 
 // PodPatches returns the function that records how one patch of a Pod has ended.
 func (m *Metrics) PodPatches() func(error) {
-	patches := startAtZero(m.counters("gate_pod_releases_total", "Patches that remove a Pod's scheduling gate, by outcome.", "outcome"), WriteOK, WriteError)
-	return func(err error) {
-		outcome := WriteOK
-		if err != nil {
-			outcome = WriteError
-		}
-		patches.WithLabelValues(string(outcome)).Inc()
-	}
+	return m.writeCounter("gate_pod_releases_total", "Patches that remove a Pod's scheduling gate, by outcome.")
 }
 
 // WatchPods reports the Pods in the cache, and by namespace those that wait.

@@ -36,3 +36,15 @@ func startAtZero[Value ~string](counters *prometheus.CounterVec, values ...Value
 	}
 	return counters
 }
+
+// writeCounter counts writes by their errors.
+func (m *Metrics) writeCounter(name, help string) func(error) {
+	writes := startAtZero(m.counters(name, help, "outcome"), WriteOK, WriteError)
+	return func(err error) {
+		outcome := WriteOK
+		if err != nil {
+			outcome = WriteError
+		}
+		writes.WithLabelValues(string(outcome)).Inc()
+	}
+}

@@ -70,6 +70,13 @@ spec:
                     - message: must be a duration such as 90s or 1h30m, in the units
                         d, h, m, s and ms
                       rule: self.matches(r'^(0|((\d+\.?\d*|\.\d+)([nuµm]?s|m|h|d))*)$')
+                  whenFailed:
+                    description: |-
+                      WhenFailed names a Gate of the same namespace. When that fails for the revision that this gate has last opened for,
+                      the controller rolls this gate back. It is a template, as in a selector.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
                 required:
                 - for
                 type: object
@@ -2561,6 +2568,33 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: atomic
+              follow:
+                description: Follow has the controller set the revision from a target.
+                properties:
+                  field:
+                    description: Field takes the value at that path in the object.
+                      It is a template.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  repository:
+                    description: Repository takes the tag, or else the digest, of
+                      that image in a workload. It is a template.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  target:
+                    description: Target names a target that selects one object by
+                      name.
+                    maxLength: 316
+                    minLength: 1
+                    type: string
+                required:
+                - target
+                type: object
+                x-kubernetes-validations:
+                - message: repository and field exclude each other
+                  rule: '!has(self.repository) || !has(self.field)'
               guards:
                 description: Guards name workloads that may not change while the gate
                   is closed. They need the label gate.sh/guarding.
@@ -4562,6 +4596,10 @@ spec:
                 description: RequestedBy says who has set the revision. kubectl gate
                   promote writes it.
                 properties:
+                  automatic:
+                    description: Automatic means that the controller has set it, for
+                      follow or for allowRollback.whenFailed.
+                    type: boolean
                   revision:
                     description: Revision is what they have set. The name counts only
                       while this is the gate's revision.
@@ -5069,6 +5107,12 @@ spec:
                           description: APIVersion of the objects, such as v1 or apps/v1.
                           maxLength: 317
                           pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        cluster:
+                          description: Cluster names a RemoteCluster to look in. It
+                            goes only with Gates and ClusterGates.
+                          maxLength: 253
+                          minLength: 1
                           type: string
                         kind:
                           description: Kind of the objects, such as Deployment.
@@ -6653,6 +6697,63 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              updates:
+                description: Updates are fields of other objects that are written
+                  when the gate opens. A ClusterGate can have none.
+                items:
+                  description: Update is one field that is written when the gate opens,
+                    once for each revision.
+                  properties:
+                    field:
+                      description: Field is a path, as in a condition. It is a template.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    object:
+                      description: Object has the field. It is never created.
+                      properties:
+                        apiVersion:
+                          description: APIVersion of the object, such as apps/v1.
+                          maxLength: 317
+                          type: string
+                        kind:
+                          description: Kind of the object, such as Deployment.
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: Namespace defaults to the gate's own.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      type: object
+                    value:
+                      description: Value is a template.
+                      maxItems: 0
+                      maxLength: 4096
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - field
+                  - object
+                  - value
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: only a Gate may have updates, since they are written with
+                    the rights of its namespace
+                  rule: size(self) == 0
               when:
                 description: When lists conditions that must all be true.
                 items:
@@ -7203,9 +7304,9 @@ spec:
                   class has allowRollback.
                 type: boolean
               conditions:
-                description: Conditions are Opened, Closed, Ready (the same as Opened),
-                  Stalled while it is true, and Enforced on a gate with guards or
-                  the lock.
+                description: |-
+                  Conditions are Opened, Closed, Ready (the same as Opened), Stalled while it is true, and Enforced on a gate with guards or the lock.
+                  Updated, RolledBack and Following go with updates, allowRollback.whenFailed and follow.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -7295,6 +7396,19 @@ spec:
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
+              follow:
+                description: Follow is for a gate with spec.follow.
+                properties:
+                  latest:
+                    description: Latest is the newest revision that there is to follow.
+                    type: string
+                  paused:
+                    description: Paused means that someone else has set the revision.
+                    type: boolean
+                  revision:
+                    description: Revision is what that has been decided for.
+                    type: string
+                type: object
               gracePeriods:
                 description: GracePeriods has an entry for each target and call that
                   has a gracePeriod, and has been True.
@@ -7556,6 +7670,28 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              updates:
+                description: Updates is for a gate with spec.updates, once it has
+                  opened.
+                properties:
+                  revision:
+                    description: Revision is what the gate has opened for.
+                    type: string
+                  since:
+                    description: Since is when it did.
+                    format: date-time
+                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  written:
+                    description: Written are hashes of the objects and fields that
+                      are done with.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - since
+                type: object
               validUntil:
                 description: ValidUntil is when the clock alone ends the opening.
                   Guards refuse from then on, with or without a controller.
@@ -7567,6 +7703,21 @@ spec:
                   type: boolean
                 description: VerifiedOverrides says, by the hash of each override
                   that names someone, whether a policy has checked that.
+                type: object
+              whenFailed:
+                description: WhenFailed is for a gate with allowRollback.whenFailed.
+                properties:
+                  last:
+                    description: Last is the revision that the gate has last opened
+                      for.
+                    type: string
+                  previous:
+                    description: Previous is the one that it had opened for before.
+                    type: string
+                  rolledBackFrom:
+                    description: RolledBackFrom is the revision that the controller
+                      has taken the gate back from.
+                    type: string
                 type: object
               withdrawnRevisions:
                 description: WithdrawnRevisions are the last 10 that have left that

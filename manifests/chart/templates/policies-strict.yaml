@@ -77,33 +77,24 @@ spec:
         apiVersions: [v1]
         operations: [UPDATE]
         resources: [namespaces]
-      - apiGroups: [gate.sh]
-        apiVersions: ["*"]
-        operations: [UPDATE]
-        resources: [gates]
   matchConditions:
     - name: is-the-controller
       expression: request.userInfo.username == '{{ include "gate.username" . }}'
   variables:
     - name: both
       expression: "[dyn(object), dyn(oldObject)]"
-    - name: ownField
-      expression: "request.kind.kind == 'Gate' ? 'finalizers' : 'annotations'"
     - name: keepsTheRest
       expression: >-
         variables.both[0].spec == variables.both[1].spec && variables.both.all(o, o.metadata.all(key,
-        key in ['managedFields', variables.ownField] || variables.both[0].metadata[?key] == variables.both[1].metadata[?key]))
-    - name: keepsOtherFinalizers
-      expression: >-
-        [variables.both.map(o, o.metadata.?finalizers.orValue([]).filter(name, name != 'gate.sh/guarded-images'))].all(others, others[0] == others[1])
+        key in ['managedFields', 'annotations'] || variables.both[0].metadata[?key] == variables.both[1].metadata[?key]))
     - name: keepsOtherAnnotations
       expression: >-
         variables.both.all(o, o.metadata.?annotations.orValue({}).all(key, key.startsWith('guarded.gate.sh/') ||
         variables.both[0].metadata.?annotations[?key] == variables.both[1].metadata.?annotations[?key]))
   validations:
-    - expression: variables.keepsTheRest && variables.keepsOtherFinalizers && variables.keepsOtherAnnotations
+    - expression: variables.keepsTheRest && variables.keepsOtherAnnotations
       reason: Forbidden
-      message: the gate controller may change nothing but its own annotations of a namespace, and its own finalizer of a Gate
+      message: the gate controller may change nothing but its own annotations of a namespace
 ---
 {{ include "gate.policyBinding" (list . "guarded-images") }}
 ---
@@ -118,9 +109,6 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [patch]
-  - apiGroups: [gate.sh]
-    resources: [gates]
-    verbs: [get, patch]
 {{- range $namespace := .Values.controller.namespaces | default (list "") }}
 ---
 {{ include "gate.binding" (dict "root" $ "role" "guarded-images" "namespace" $namespace) }}

@@ -24,6 +24,14 @@ rules:
   - apiGroups: [gate.sh]
     resources: [gaterecords]
     verbs: [get, list, create, update, delete]
+  # For updates: the gate is read again before each write, which is made with the rights of that account.
+  - apiGroups: [gate.sh]
+    resources: [gates]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    resourceNames: [gate-writer]
+    verbs: [impersonate]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -34,9 +42,11 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, patch]
+  {{- if not $namespaces }}
   - apiGroups: [gate.sh]
-    resources: [gates{{ if not $namespaces }}, clustergates{{ end }}]
+    resources: [clustergates]
     verbs: [get]
+  {{- end }}
   {{- end }}
 ---
 # What gates can select.
@@ -92,10 +102,10 @@ rules:
     resources: [customresourcedefinitions]
     verbs: [list, watch]
   - apiGroups: [gate.sh]
-    resources: [gateclasses]
+    resources: [gateclasses, remoteclusters]
     verbs: [list, watch]
   - apiGroups: [gate.sh]
-    resources: [gateclasses/status]
+    resources: [gateclasses/status, remoteclusters/status]
     verbs: [patch]
   # To know whether approvals, locks and guards are enforced.
   - apiGroups: [admissionregistration.k8s.io]

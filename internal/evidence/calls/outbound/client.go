@@ -121,6 +121,11 @@ func (c *Client) Do(ctx context.Context, caller Caller, r *evaluator.Request) Re
 	return result
 }
 
+// Transport is for requests that last, such as watches. It checks each address as Do does, and has none of its other limits.
+func (c *Client) Transport(caller Caller, caBundle string) http.RoundTripper {
+	return c.transports.get(caller, caBundle)
+}
+
 // Refusal says why a caller may not reach a URL's address, or is "". It sends nothing to that.
 func (c *Client) Refusal(ctx context.Context, caller Caller, to *url.URL) string {
 	if _, err := (addressCheck{&c.opts, caller.Namespace, caller.Reach}).addresses(ctx, to); refusesAddress(err) {

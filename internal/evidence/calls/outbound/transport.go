@@ -101,7 +101,10 @@ func (r *router) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, refusal("the proxy variables in the environment are not valid")
 	}
-	deadline, _ := request.Context().Deadline()
+	deadline, hasDeadline := request.Context().Deadline()
+	if !hasDeadline {
+		deadline = time.Now().Add(handshakeTimeout)
+	}
 	way := route{request.URL, proxy, proxy != nil && r.Allow.hasName(request.URL), deadline}
 	if way.byName {
 		// The name need not resolve here, but if it does, it must not be to a special address.

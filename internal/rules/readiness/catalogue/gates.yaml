@@ -15,6 +15,11 @@
   ready: readyCondition()
 
 - group: gate.sh
+  kinds: [RemoteCluster]
+  message: it to answer
+  ready: readyCondition()
+
+- group: gate.sh
   kinds: [PrometheusSource, GateApproval, GateRecord]
   message: it to exist
   ready: true

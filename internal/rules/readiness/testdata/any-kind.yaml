@@ -77,6 +77,12 @@
 - name: one that does not
   want: waiting
   object: {apiVersion: gate.sh/v1alpha1, kind: GateClass, status: {conditions: [{type: Ready, status: "False"}]}}
+- name: a cluster that answers
+  want: ready
+  object: {apiVersion: gate.sh/v1alpha1, kind: RemoteCluster, status: {conditions: [{type: Ready, status: "True"}]}}
+- name: a cluster that does not
+  want: waiting
+  object: {apiVersion: gate.sh/v1alpha1, kind: RemoteCluster, status: {conditions: [{type: Ready, status: "False"}]}}
 - name: a notifier that delivers
   want: ready
   object: {apiVersion: gate.sh/v1alpha1, kind: GateNotifier, status: {conditions: [{type: Ready, status: "True"}]}}

@@ -44,6 +44,9 @@ type Blocker struct {
 
 // ObjectRef names an object or, without a name, some objects of a kind.
 type ObjectRef struct {
+	// Cluster is the name of a RemoteCluster, if the object is there.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
 	// +required
 	APIVersion string `json:"apiVersion"`
 	// +required
@@ -145,12 +148,16 @@ func (b Blocker) AboutObjects() string {
 	return text
 }
 
-// String is the namespace and the name, or the kind if there is no name.
+// String is the namespace and the name, or the kind if there is no name, and any cluster.
 func (o ObjectRef) String() string {
-	if o.Name == "" || o.Namespace == "" {
-		return cmp.Or(o.Name, o.Kind)
+	text := cmp.Or(o.Name, o.Kind)
+	if o.Name != "" && o.Namespace != "" {
+		text = o.Namespace + "/" + o.Name
 	}
-	return o.Namespace + "/" + o.Name
+	if o.Cluster != "" {
+		text += " in cluster " + o.Cluster
+	}
+	return text
 }
 
 // DescribeBlockers makes a gate's message.

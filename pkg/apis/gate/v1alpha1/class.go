@@ -77,6 +77,9 @@ type Parameter struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.targets) && size(self.targets) > 0 || has(self.external) && size(self.external) > 0 || has(self.when) && size(self.when) > 0 || has(self.or) && size(self.or) > 0 || has(self.anyOf) && size(self.anyOf) > 0",message="a class needs at least one target, call or condition"
 type Rules struct {
+	// Follow has the controller set the revision from a target.
+	// +optional
+	Follow *Follow `json:"follow,omitempty"`
 	// AllowRollback opens a gate for a revision that it has passed before, whatever the rules say.
 	// +optional
 	AllowRollback *AllowRollback `json:"allowRollback,omitempty"`
@@ -98,6 +101,11 @@ type Rules struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	Outputs []Output `json:"outputs,omitempty"`
+	// Updates are fields of other objects that are written when a gate opens. A ClusterGate can have none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	Updates []Update `json:"updates,omitempty"`
 
 	Conditions `json:",inline"`
 

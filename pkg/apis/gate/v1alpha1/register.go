@@ -27,6 +27,9 @@ const (
 	GateRecordKind       = "GateRecord"
 	GateRecordResource   = "gaterecords"
 
+	RemoteClusterKind     = "RemoteCluster"
+	RemoteClusterResource = "remoteclusters"
+
 	GateNotifierKind            = "GateNotifier"
 	ClusterGateNotifierKind     = "ClusterGateNotifier"
 	GateNotifierResource        = "gatenotifiers"
@@ -43,7 +46,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: Version}
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &Gate{}, &GateList{}, &ClusterGate{}, &ClusterGateList{}, &PrometheusSource{}, &PrometheusSourceList{})
 	s.AddKnownTypes(GroupVersion, &GateClass{}, &GateClassList{}, &GateApproval{}, &GateApprovalList{}, &GateRecord{}, &GateRecordList{})
-	s.AddKnownTypes(GroupVersion, &GateNotifier{}, &GateNotifierList{}, &ClusterGateNotifier{}, &ClusterGateNotifierList{})
+	s.AddKnownTypes(GroupVersion, &GateNotifier{}, &GateNotifierList{}, &ClusterGateNotifier{}, &ClusterGateNotifierList{}, &RemoteCluster{}, &RemoteClusterList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

@@ -24,6 +24,9 @@ type Requester struct {
 	// Revision is what they have set. The name counts only while this is the gate's revision.
 	// +required
 	Revision Revision `json:"revision"`
+	// Automatic means that the controller has set it, for follow or for allowRollback.whenFailed.
+	// +optional
+	Automatic bool `json:"automatic,omitempty"`
 }
 
 // Requester returns who has set the present revision, or "".
@@ -39,6 +42,12 @@ type AllowRollback struct {
 	// For is how long the gate then stays open, before its rules decide again.
 	// +required
 	For Duration `json:"for"`
+	// WhenFailed names a Gate of the same namespace. When that fails for the revision that this gate has last opened for,
+	// the controller rolls this gate back. It is a template, as in a selector.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	WhenFailed string `json:"whenFailed,omitempty"`
 }
 
 // Passed requires a selected gate to have opened for a revision by its own rules.
@@ -92,6 +101,19 @@ const (
 // MayHaveForgotten reports whether the gate has passed so many revisions that some may have dropped off its list.
 func (s *GateStatus) MayHaveForgotten() bool {
 	return len(s.PassedRevisions)+len(s.WithdrawnRevisions) >= MaxPassedRevisions
+}
+
+// PassedLater reports whether the gate has first opened for one revision after another. It is false unless it lists both.
+func (s *GateStatus) PassedLater(revision, other string) bool {
+	all := slices.Concat(s.PassedRevisions, s.WithdrawnRevisions)
+	a, b := IndexOfRevision(all, revision), IndexOfRevision(all, other)
+	switch {
+	case a < 0 || b < 0:
+		return false
+	case max(a, b) < len(s.PassedRevisions):
+		return a < b
+	}
+	return all[a].Time.Get().After(all[b].Time.Get())
 }
 
 // IndexOfRevision finds a revision in one of those lists, or returns -1.

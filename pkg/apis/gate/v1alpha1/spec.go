@@ -17,6 +17,9 @@ type GateSpec struct {
 	// RequestedBy says who has set the revision. kubectl gate promote writes it.
 	// +optional
 	RequestedBy *Requester `json:"requestedBy,omitempty"`
+	// Follow has the controller set the revision from a target.
+	// +optional
+	Follow *Follow `json:"follow,omitempty"`
 	// AllowRollback opens the gate for a revision that it has passed before, whatever the rules say.
 	// +optional
 	AllowRollback *AllowRollback `json:"allowRollback,omitempty"`
@@ -43,6 +46,11 @@ type GateSpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	Outputs []Output `json:"outputs,omitempty"`
+	// Updates are fields of other objects that are written when the gate opens. A ClusterGate can have none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	Updates []Update `json:"updates,omitempty"`
 
 	Conditions `json:",inline"`
 

@@ -126,6 +126,15 @@ type GateStatus struct {
 	// RollbackUntil is when the rollback under way ends.
 	// +optional
 	RollbackUntil *Time `json:"rollbackUntil,omitempty"`
+	// Follow is for a gate with spec.follow.
+	// +optional
+	Follow *FollowStatus `json:"follow,omitempty"`
+	// WhenFailed is for a gate with allowRollback.whenFailed.
+	// +optional
+	WhenFailed *WhenFailedStatus `json:"whenFailed,omitempty"`
+	// Updates is for a gate with spec.updates, once it has opened.
+	// +optional
+	Updates *UpdatesStatus `json:"updates,omitempty"`
 	// ClassAllowsRollback tells the guards that the gate's class has allowRollback.
 	// +optional
 	ClassAllowsRollback bool `json:"classAllowsRollback,omitempty"`
@@ -157,6 +166,7 @@ type GateStatus struct {
 	// +optional
 	Outputs map[string]string `json:"outputs,omitempty"`
 	// Conditions are Opened, Closed, Ready (the same as Opened), Stalled while it is true, and Enforced on a gate with guards or the lock.
+	// Updated, RolledBack and Following go with updates, allowRollback.whenFailed and follow.
 	// +optional
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -306,6 +316,9 @@ type Request struct {
 	// Verified means that a policy has checked the name.
 	// +optional
 	Verified bool `json:"verified,omitempty"`
+	// Automatic means that the controller has set the revision.
+	// +optional
+	Automatic bool `json:"automatic,omitempty"`
 }
 
 // Soak is the progress towards spec.consolidation.for.

@@ -37,11 +37,16 @@ type Target struct {
 	GracePeriod Duration `json:"gracePeriod,omitempty"`
 }
 
-// Selector chooses objects of one kind: by name, by labels, or all of them. The name, the namespace and
+// Selector chooses objects of one kind: by name, by labels, or all of them. The cluster, the name, the namespace and
 // label values may be templates over the gate's name, namespace, params and revision.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.labelSelector) || !has(self.name) || !(has(self.labelSelector.matchLabels) && size(self.labelSelector.matchLabels) > 0 || has(self.labelSelector.matchExpressions) && size(self.labelSelector.matchExpressions) > 0)",message="name and labelSelector exclude each other"
 type Selector struct {
+	// Cluster names a RemoteCluster to look in. It goes only with Gates and ClusterGates.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Cluster string `json:"cluster,omitempty"`
 	// APIVersion of the objects, such as v1 or apps/v1.
 	// +required
 	// +kubebuilder:validation:MaxLength=317

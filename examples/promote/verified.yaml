@@ -1,22 +1,18 @@
 apiVersion: gate.sh/v1alpha1
 kind: Gate
 metadata:
-  name: api
-  namespace: staging
+  name: api-verified
+  labels: {gate.sh/locked: "true"}
 spec:
-  revision: v1.0.0
+  follow: {target: Api, repository: example.com/api}
   targets:
     - name: Api
       selector: {apiVersion: apps/v1, kind: Deployment, name: api}
       gracePeriod: 5m # scaling up pauses the soak, and does not restart it
-      validators:
-        - ready: {}
-        - when:
-            - field: spec.template.spec.containers[name=api].image
-              suffix: ":{{ .gate.spec.revision }}"
+      validators: [{ready: {}}]
   when:
     - promql: &errors
-        query: api:error_ratio{namespace="staging", version="{{ .gate.spec.revision }}"}
+        query: api:error_ratio{namespace="{{ .gate.metadata.namespace }}", version="{{ .gate.spec.revision }}"}
         interval: 30s
       max: 0.01
   failWhen:

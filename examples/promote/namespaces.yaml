@@ -1,9 +1,0 @@
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: staging
----
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: production
