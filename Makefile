@@ -79,10 +79,10 @@ bench: build ## Measure speed and memory against the control plane's floor (SUIT
 bench-failover: ## Measure how long gates go unattended when replicas come and go
 	$(WITH_ASSETS) go test -timeout $(TEST_TIMEOUT) -run '^$$' -bench '^BenchmarkFailover$$' -benchtime 1x ./e2e/chaos
 
-demo: build bin/demo ## Promote a release, refuse a bad one and roll back, on a throwaway control plane
+demo: build bin/demo ## Have a release move by itself, and a bad one roll back, on throwaway control planes
 	@$(WITH_ASSETS) exec bin/demo
 
-playground: build bin/demo ## Keep that control plane running, to try things by hand
+playground: build bin/demo ## Keep those control planes running, to try things by hand
 	@$(WITH_ASSETS) exec bin/demo --playground
 
 # Built rather than started by "go run", which does not pass SIGTERM on.

@@ -6,10 +6,10 @@ import (
 	. "gate.sh/controller/e2e/harness"
 )
 
-// The page's other blocks are the install, which e2e/install runs, and the demo's own release.
+// The page's other blocks start the playground, and have the commands of the demo's own release.
 func TestTheFirstGatesOfTheManual(t *testing.T) {
 	s := Shared(t)
-	blocks := CodeBlocks(t, "docs/start.md", "sh")[2:]
+	blocks := CodeBlocks(t, "docs/start.md", "sh")[1:]
 	run := func(block string, output ...string) {
 		StartScript(s, Root, `kubectl() { command kubectl "$@" -n `+s.NS+"; }\n"+block, "KUBECONFIG="+s.Kubeconfig).Exits(0, output...)
 	}

@@ -32,7 +32,7 @@ func testUpdates(s *Sandbox) {
 	chart.git("commit", "--message=chart")
 	earlier := staging.Gate("api", "revision: v1\nwhen: [{field: metadata.name, exists: true}]")
 	// Other recipes have an Application named api.
-	recipe := Replaced(s.T, RecipeText(s.T, "argocd/updates"), exampleRepository, chart.url(), "shop-staging", staging.NS, "namespace: shop", "namespace: $NS",
+	recipe := Replaced(s.T, RecipeText(s.T, "argocd/updates"), exampleRepository, chart.url(), "namespace: shop-staging", "namespace: "+staging.NS, "namespace: shop", "namespace: $NS",
 		"  name: api\n  namespace: argocd", "  name: $NS-api\n  namespace: argocd", "argocd, name: api", "argocd, name: $NS-api", "resourceNames: [api]", "resourceNames: [$NS-api]")
 	parent := newApp(s, s.NS, "", recipe)
 	parent.stored.Patch("spec: {syncPolicy: {automated: {selfHeal: true}}}")

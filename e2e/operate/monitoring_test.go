@@ -102,7 +102,7 @@ func (f *fleet) releases() (gates int) {
 	for index := range f.layout.Shards {
 		for name, spec := range map[string]string{
 			"soaking": "className: soaking", "unapproved": "when: [{approval: {}}]", "forced": always + ", override: {state: Opened}",
-			"guarding": always + ", guards: [{kind: Deployment}]",
+			"guarding": always + ", guards: [{kind: Deployment}]", "stuck": always + ", allowRollback: {for: 1h, whenFailed: absent}",
 		} {
 			f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: ` + f.nameIn(index, name) + `}, spec: {revision: v1, ` + spec + `}}`)
 			gates++
@@ -127,6 +127,7 @@ func TestPrometheusScrapesTwoReplicas(t *testing.T) {
 	invalid := f.Gate("invalid", On(`{apiVersion: v1, kind: ConfigMap}`, `{cel: "1 +"}`))
 	invalid.WaitReason("InvalidSpec")
 	f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: GateNotifier, metadata: {name: chat}, spec: {urlFrom: {secretKeyRef: {name: absent, key: url}}}}`)
+	f.Apply(`{apiVersion: gate.sh/v1alpha1, kind: RemoteCluster, metadata: {name: staging}, spec: {server: "https://127.0.0.1:1", tokenFrom: {secretRef: {namespace: $NS, name: absent, key: token}}}}`)
 	f.ClusterGate("wide", On(`{apiVersion: v1, kind: Namespace, name: $NS}`)).WaitOpened()
 	f.PrometheusSource("", prom.URL(), `namespaceSelector: {}`)
 	for index := range f.layout.Shards {
@@ -326,6 +327,10 @@ var alertCases = []struct {
 	{"GateNotEnforced", "the namespace has got its label", false, map[string]string{`gate_unenforced_gates{namespace="shop"}`: "2x28 stale"}},
 	{"GateRecordsFailing", "a quota is full", true, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x10 2x20"}},
 	{"GateRecordsFailing", "the API server was away for a moment", false, map[string]string{`gate_unrecorded_gates{namespace="shop"}`: "_x24 2x3 stale"}},
+	{"GateReleaseStuck", "an update lacks its grant", true, map[string]string{`gate_stuck_gates{namespace="shop",condition="Updated"}`: "_x10 1x20"}},
+	{"GateReleaseStuck", "the grant came soon", false, map[string]string{`gate_stuck_gates{namespace="shop",condition="Updated"}`: "_x20 1x3 stale"}},
+	{"GateRemoteClusterDown", "its token has expired", true, map[string]string{`gate_remote_cluster_ready{name="staging"}`: "1x10 0x20"}},
+	{"GateRemoteClusterDown", "its API server has restarted", false, map[string]string{`gate_remote_cluster_ready{name="staging"}`: "1x20 0x2 1x8"}},
 	{"GateNotifierFailing", "its URL has been revoked", true, map[string]string{`gate_notifier_failing{namespace="shop",name="chat"}`: "0x10 1x20"}},
 	{"GateNotifierFailing", "its receiver was away for a moment", false, map[string]string{`gate_notifier_failing{namespace="shop",name="chat"}`: "0x20 1x5 0x5"}},
 	{"GateSoakStopped", "a clock stands still", true, map[string]string{`gate_soaking_gates{namespace="shop",clock="stopped"}`: "1x30"}},

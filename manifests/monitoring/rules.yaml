@@ -124,6 +124,20 @@ spec:
           annotations:
             summary: 'The notifier {{ $labels.name }} in {{ or $labels.namespace "the cluster" }} cannot deliver.'
             runbook: docs/operating/runbook.md#gatenotifierfailing
+        - alert: GateReleaseStuck
+          expr: sum by (namespace, condition) (gate_stuck_gates{job="gate-controller"}) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: 'The releases of {{ $value }} gates in {{ or $labels.namespace "the cluster scope" }} are stuck. Their condition {{ $labels.condition }} says why.'
+            runbook: docs/operating/runbook.md#gatereleasestuck
+        - alert: GateRemoteClusterDown
+          expr: min by (name) (gate_remote_cluster_ready{job="gate-controller"}) == 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The cluster {{ $labels.name }} cannot be read.
+            runbook: docs/operating/runbook.md#gateremoteclusterdown
         - alert: GateSoakStopped
           expr: sum by (namespace) (gate_soaking_gates{job="gate-controller", clock="stopped"}) > 0
           for: 20m
