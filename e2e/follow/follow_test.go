@@ -154,6 +154,12 @@ func TestWhatTheInstalledControllerMayDo(t *testing.T) {
 	controller.IsRefused(limit, `patch gate follower --type=merge -p {"spec":{"override":{"state":"Opened"}}}`)
 	controller.IsRefused(limit, `patch gate follower --type=merge -p {"spec":{"follow":null}}`)
 	controller.IsRefused(limit, `label gate follower a=b`)
+	s.RunKubectl("label", "gate/plain", "gate.sh/locked=true")
+	ann := s.Person("ann")
+	s.RunKubectl("create", "rolebinding", "ann", "--clusterrole=gate-overrider", "--user=ann")
+	ann.WaitUntilAllowed("patch", "gates")
+	ann.IsRefused("only the controller may set spec.requestedBy.automatic",
+		`patch gate plain --type=merge -p {"spec":{"revision":"v2","requestedBy":{"username":"ann","revision":"v2","automatic":true}}}`)
 	app(s)
 	controller.IsRefused("forbidden", `patch configmap app -p {"data":{"version":"v1"}}`)
 	for _, other := range []string{"system:serviceaccount:" + s.NS + ":default", "system:serviceaccount:kube-system:gate-reader", "gate-writer"} {

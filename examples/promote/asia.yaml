@@ -10,6 +10,10 @@ spec:
     - name: Europe
       selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, namespace: europe, name: api-verified}
       validators: [{passed: {}}]
+    # Keeps out a version that staging has withdrawn, or that someone has rejected in Europe.
+    - name: Approved
+      selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, namespace: europe, name: api}
+      validators: [{passed: {}}]
   allowRollback: {for: 1h, whenFailed: api-verified}
   guards: [{repository: example.com/api}]
   updates:

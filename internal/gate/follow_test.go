@@ -122,6 +122,14 @@ func (m *mover) release(revision string, approvers ...string) {
 	m.wait(time.Minute)
 }
 
+// rebuild makes the gate anew with no revision. Its records say that it had passed v1, and then the last one.
+func (m *mover) rebuild(last string, isAutomatic bool) {
+	passed := []v1alpha1.PassedRevision{{Revision: last, Time: v1alpha1.NewTime(noon.Add(-time.Hour))}, {Revision: "v1", Time: v1alpha1.NewTime(noon.Add(-2 * time.Hour))}}
+	m.status, m.uid, m.version = v1alpha1.GateStatus{}, "second", m.version+1
+	m.records = evaluator.Records{Past: &evaluator.Past{OriginalUID: "first", Revision: last, IsAutomatic: isAutomatic, Passed: passed}}
+	m.restart(m.target)
+}
+
 func (m *mover) condition(kind string) string {
 	c := meta.FindStatusCondition(m.status.Conditions, kind)
 	return c.Reason + ": " + c.Message
@@ -174,6 +182,21 @@ func TestFollowingAGate(t *testing.T) {
 			m.edit(m.rules + m.revision)
 			m.stage("v3")
 		}, "v1 v2", "Paused"},
+		"a rollback by hand outlasts kubectl replace": {"allowRollback: {for: 1h}, ", func(m *mover) {
+			m.stage("v1", "v2")
+			m.promote("v1")
+			m.edit(m.rules)
+			m.stage("v3")
+			fixture.Equal(m.t, "written", m.written, []string{"v1", "v2", "v1"})
+		}, "v1 v2 v1", "Paused"},
+		"so does an approved version":                {needsApproval, func(m *mover) { m.stage("v1"); m.release("v1", "a"); m.stage("v2"); m.edit(m.rules); m.work() }, "v1 v1", "Following"},
+		"a request does not become the controller's": {needsApproval, func(m *mover) { m.stage("v1", "v2"); m.promote("v1"); m.edit(m.rules); m.stage("v3") }, "v1 v2", "Paused"},
+		"a hotfix outlasts a rebuild": {"allowRollback: {for: 1h}, " + needsApproval, func(m *mover) {
+			m.rebuild("fix", false)
+			m.stage("v1")
+			fixture.Equal(m.t, "written", m.written, nil)
+		}, "fix", "Paused"},
+		"a rebuilt gate goes on": {"", func(m *mover) { m.rebuild("v2", true); m.stage("v1"); m.stage("v2", "v3") }, "v2 v3", "Following"},
 		"a gate that is given follow starts at once": {"", func(m *mover) {
 			m.edit(onLamp + "revision: v0")
 			m.edit(m.rules + "revision: v0")
@@ -188,6 +211,16 @@ func TestFollowingAGate(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A region that is rolled back may verify an old version for the first time.
+func TestAnyEarlierGateCanTellThatARevisionIsOlder(t *testing.T) {
+	rules := strings.Replace(followsStaging, "}]}], ", "}]}, {selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, name: approved}, validators: [{passed: {}}]}], ", 1)
+	m := playMoves(t, rules, func(m *mover) {
+		m.others = []evaluator.Selection{selected(`{metadata: {namespace: shop, name: approved}, status: {passedRevisions: [{revision: v4}, {revision: v3}, {revision: v2}, {revision: v1}]}}`)}
+		m.stage("v1", "v3", "v2", "v4")
+	})
+	fixture.Equal(t, "moves", m.moves, []string{"v1", "v3", "v4"})
 }
 
 func TestFollowingAValue(t *testing.T) {
@@ -270,7 +303,45 @@ func TestRollingBackWhenAnotherGateFails(t *testing.T) {
 			m.edit(m.rules + m.revision)
 			m.verify("v2", true)
 			m.promote("fix")
-		}, "", "GateFailed", "fix"},
+		}, "", "RollbackBlocked", "fix"},
+		"past one that staging has withdrawn": {"", func(m *mover) { m.stage("v3"); m.withdraw("v2"); m.verify("v3", true) }, "v3 v1", "GateFailed", "v1"},
+		"past one that has failed late":       {"", func(m *mover) { m.stage("v3"); m.verify("v2", true); m.verify("v3", true) }, "v3 v1", "GateFailed", "v1"},
+		"and on to no skipped version": {`when: [{field: spec.revision, notEquals: v3}], `, func(m *mover) {
+			m.stage("v3", "v4")
+			m.verify("v4", true)
+			m.verify("v1", false)
+			fixture.Equal(m.t, "moves", m.moves, []string{"v1", "v2", "v3", "v4", "v2"})
+		}, "v4 v2", "GateFailed", "v2"},
+		"nor to one whose failure is forgotten": {"", func(m *mover) {
+			for i := range v1alpha1.MaxWithdrawnRevisions + 1 {
+				m.stage(fmt.Sprint("bad", i))
+				m.verify(fmt.Sprint("bad", i), true)
+				m.verify("v2", false)
+			}
+			m.written = m.written[:2]
+		}, "", "GateFailed", "v2"},
+		"once a closed gate is let go": {`when: [{field: spec.revision, in: "v1, v2"}], `, func(m *mover) {
+			m.stage("v3")
+			rules := m.rules
+			m.rules += "override: {state: Closed}, "
+			m.edit(m.rules + m.revision)
+			m.verify("v2", true)
+			m.wait(2 * time.Hour)
+			fixture.Equal(m.t, "meanwhile", m.condition(v1alpha1.ConditionRolledBack), "RollbackBlocked: Gate verified has failed for v2, but this gate has not opened for v1")
+			m.rules = rules
+			m.edit(m.rules + m.revision)
+			m.work()
+			fixture.Equal(m.t, "the reason", m.status.OpenedCondition().Reason, v1alpha1.ReasonRollback)
+		}, "v1", "GateFailed", "v1"},
+		"once staging is back": {`when: [{field: spec.revision, notEquals: v3}], `, func(m *mover) {
+			m.stage("v3")
+			m.see(failing)
+			m.verify("v2", true)
+			m.wait(2 * time.Hour)
+			fixture.Equal(m.t, "meanwhile", strings.HasPrefix(m.condition(v1alpha1.ConditionRolledBack), "RollbackBlocked"), true)
+			m.show()
+			m.wait(time.Minute)
+		}, "v1", "GateFailed", "v1"},
 		"a gate that does not exist is said": {"", func(*mover) {}, "", "GateMissing", "v2"},
 	} {
 		t.Run(name, func(t *testing.T) {

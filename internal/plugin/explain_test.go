@@ -6,11 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic/fake"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
@@ -36,16 +32,7 @@ func TestAnExplanationGrowsWithTheGates(t *testing.T) {
 		chain += gateDoc(fmt.Sprintf("g%02d", i), targets(onGate(fmt.Sprintf("name: g%02d", i+1))))
 	}
 	for documents, want := range map[string]string{tangle: "and 50 more gates", chain: "Gate shop/g20: Closed (GateConditionNotMet) [too deep"} {
-		client := fake.NewSimpleDynamicClient(runtime.NewScheme(), func() (all []runtime.Object) {
-			for _, text := range judged(t, documents, "") {
-				gate := &unstructured.Unstructured{}
-				if err := gate.UnmarshalJSON([]byte(text)); err != nil {
-					t.Fatal(err)
-				}
-				all = append(all, gate)
-			}
-			return all
-		}()...)
+		client := fakeCluster(t, documents)
 		explain := func(everyGate bool) string {
 			finder := inspect.NewFinder(client)
 			first, err := finder.Find(t.Context(), inspect.Query{Namespace: "shop", Name: "g00"})

@@ -7404,7 +7404,8 @@ spec:
                     description: Paused means that someone else has set the revision.
                     type: boolean
                   revision:
-                    description: Revision is what that has been decided for.
+                    description: Revision is what that has been decided for. It stays
+                      if the spec loses its revision.
                     type: string
                 type: object
               gracePeriods:

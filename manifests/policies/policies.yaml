@@ -1490,6 +1490,11 @@ spec:
       messageExpression: >-
         'the gate is locked: spec.requestedBy changes only together with the revision, and must name you, ' + request.userInfo.username +
         ', and that revision; kubectl gate promote fills it in'
+    # It hides the requester's name in messages, and does not pause following.
+    - expression: >-
+        !variables.namesTheRequester || !variables.gate.spec.requestedBy.?automatic.orValue(false) || variables.rights.subresource('status').check('patch').allowed()
+      reason: Forbidden
+      message: the gate is locked, and only the controller may set spec.requestedBy.automatic
     # Whoever sets a locked gate up could as well leave its approvals out.
     - expression: >-
         !variables.setsRevision || variables.namesTheRequester || variables.isDeployer || !has(variables.gate.metadata.namespace) ||

@@ -28,7 +28,13 @@ func TestAnUnknownFieldIsNotIgnored(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const params = `params: {version: "1", deep: {list: [a]}}, `
 	when := func(condition string) string { return params + "when: [{" + condition + "}]" }
+	rollsBack := func(value string) string {
+		return onOtherGate(`{ready: {}}`) + `, revision: v1, allowRollback: {for: 1h}, updates: [{object: {apiVersion: v1, kind: Pod, name: a}, field: spec.a, value: "{{ ` + value + ` }}"}]`
+	}
 	for spec, want := range map[string]string{
+		rollsBack(".targets.A.object.status.outputs.digest"): "spec.updates[0].value: a rollback makes no calls",
+		rollsBack(".gate.spec.revision"):                     "",
+
 		onOtherGate(""):                      "spec.targets[0]: is met as soon as the Gate exists",
 		onOtherGate(`{atLeast: {count: 1}}`): "is met as soon as",
 		onOtherGate(`{ready: {}}`):           "",

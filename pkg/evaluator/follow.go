@@ -95,6 +95,9 @@ func (e *evaluation) judgeFollowed() *finding {
 	switch {
 	case e.revision == "":
 		v.Pacing.Deadline = 0
+		if lost := v.Status.Follow.Revision; lost != "" {
+			return e.takeBack(lost)
+		}
 		if obstacle == nil || obstacle.result == truth.False {
 			return new(blocked(truth.Unknown, e.followedBlocker(v1alpha1.BlockerWaiting, "there is no revision to follow yet", obstacle)))
 		}
@@ -109,6 +112,17 @@ func (e *evaluation) judgeFollowed() *finding {
 	}
 	v.Revisions.Other = true
 	return cmp.Or(obstacle, new(blocked(truth.False, e.followedBlocker(v1alpha1.BlockerCondition, fmt.Sprintf("is at revision %s, not at %s", latest, e.revision), nil))))
+}
+
+// takeBack is for a gate whose spec has lost its revision, as by kubectl replace or a rebuild from Git.
+func (e *evaluation) takeBack(revision string) *finding {
+	v := &e.verdict
+	v.Followed.Next = revision
+	// Or its requester could have the controller take their place, and then approve it.
+	if v.Status.Follow.Paused && v1alpha1.IndexOfRevision(e.in.Previous.PassedRevisions, revision) < 0 {
+		v.Followed.Next = ""
+	}
+	return new(blocked(truth.Unknown, blockerAt("spec.revision", v1alpha1.BlockerWaiting, "the revision is not set, and was "+revision)))
 }
 
 // readFollowed gives the newest revision that there is, and the one that the gate may take. If there is none, it says why.
@@ -156,8 +170,13 @@ func (e *evaluation) judgePause(latest string) {
 	// A gate that has been following and is set to a revision that it has passed is rolled back, whatever is the newest.
 	goesBack := last.Revision != "" && !last.Paused && v1alpha1.IndexOfRevision(before.PassedRevisions, e.revision) >= 0
 	isLatest := v.Followed.IsKnown && e.revision == latest
-	switch {
-	case e.revision == "", isNewlyFollowing, isLatest && !e.follow.isOfAGate(), last.Paused && e.isResumed():
+	switch past := e.in.Records.Past; {
+	case e.revision == "":
+		next.Paused = last.Paused || past != nil && !past.IsAutomatic
+		if next.Paused || e.follow.isOfAGate() {
+			next.Revision = cmp.Or(before.Revision, last.Revision)
+		}
+	case isNewlyFollowing, isLatest && !e.follow.isOfAGate(), last.Paused && e.isResumed():
 	case last.Revision == e.revision:
 		next.Paused = last.Paused
 	case e.isResumed():

@@ -34,11 +34,25 @@ func (e *evaluation) followGate(gate *object.Object) (latest, next string) {
 	}
 	latest = upstream.PassedRevisions[at].Revision
 	// The gate's own list decides too, since another gate may pass old revisions again, or be one in a circle.
-	isOlderHere := v1alpha1.IndexOfRevision(own.PassedRevisions, latest) >= 0 && !own.PassedLater(latest, e.revision)
-	if e.revision != "" && (isOlderHere || upstream.PassedLater(e.revision, latest)) {
+	if e.revision != "" && v1alpha1.IndexOfRevision(own.PassedRevisions, latest) >= 0 && !own.PassedLater(latest, e.revision) || e.isOutdated(latest) {
 		return latest, ""
 	}
 	return latest, latest
+}
+
+// isOutdated reports whether an earlier gate has passed a revision before the gate's own, or before one that it has withdrawn.
+func (e *evaluation) isOutdated(revision string) bool {
+	for i := range e.targets {
+		if revision == e.revision || !e.targets[i].readsRevision || e.reads[i].Name == "" || len(e.in.Selections[i].Objects) == 0 {
+			continue
+		}
+		earlier := statusOf(e.in.Selections[i].Objects[0], "passedRevisions,withdrawnRevisions")
+		isLater := func(r v1alpha1.PassedRevision) bool { return earlier.PassedLater(r.Revision, revision) }
+		if earlier.PassedLater(e.revision, revision) || slices.ContainsFunc(e.in.Previous.WithdrawnRevisions, isLater) {
+			return true
+		}
+	}
+	return false
 }
 
 // followValue is "" while the field is not set.

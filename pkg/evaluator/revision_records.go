@@ -30,7 +30,9 @@ type Past struct {
 	// OriginalUID is empty if the records are the gate's own.
 	OriginalUID string
 	// Revision is the last that the earlier gate was at. Restoring a gate at that one is no rollback.
-	Revision          string
+	Revision string
+	// IsAutomatic means that the controller had set that revision.
+	IsAutomatic       bool
 	RollbackUntil     *v1alpha1.Time
 	Passed, Withdrawn []v1alpha1.PassedRevision
 }

@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ func (e *evaluation) rollbackUntil() time.Time {
 	newer := func(r v1alpha1.PassedRevision) bool { return r.Time.Get().After(before.PassedRevisions[0].Time.Get()) }
 	switch {
 	case e.rollback == 0 || e.rejection != nil || e.passes.withdrawn || !e.mayRollBackTo(e.revision):
+	case before.Revision == e.revision && isRollingBack(before.WhenFailed) && before.WhenFailed.Previous == e.revision:
+		return cmp.Or(e.rollbackUnderWay(), e.in.Now.Add(e.rollback)) // the failed revision runs until the gate opens
 	case before.Revision == e.revision:
 		return e.rollbackUnderWay()
 	case at > 0 || slices.ContainsFunc(before.WithdrawnRevisions, newer):

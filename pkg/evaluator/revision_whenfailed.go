@@ -14,8 +14,8 @@ import (
 type WhenFailed struct {
 	// Reason and Message are for the condition RolledBack. They are empty while the other gate cannot be read.
 	Reason, Message string
-	// NotNeeded is the message for when the gate opens for another revision.
-	NotNeeded string
+	// NotNeeded is the message for when the gate opens for another revision, and Blocked for while it opens for none.
+	NotNeeded, Blocked string
 	// Withdraw is the revision that has failed, and To the one to go back to. Either may be "".
 	Withdraw, To string
 	// IsUnderWay means that the other gate is still at the revision that this one was rolled back from.
@@ -61,34 +61,64 @@ func (e *evaluation) judgeWhenFailed() (failure *blocker) {
 		say(v1alpha1.ReasonGateMissing, "does not exist, so no failure would be noticed")
 		return nil
 	}
-	other := statusOf(objects[0], "revision,conditions,history")
+	other := statusOf(objects[0], "revision,conditions,history,withdrawnRevisions")
 	found.IsUnderWay = memory.RolledBackFrom != "" && other.Revision == memory.RolledBackFrom
-	hasFailed := memory.Last != "" && other.Revision == memory.Last && other.HasFailed() && other.TellsOfFailure(memory.Last)
+	failsFor := func(revision string) bool {
+		return revision != "" && other.Revision == revision && other.HasFailed() && other.TellsOfFailure(revision)
+	}
+	hasGoneBack, hasFailed := before.PassedLater(memory.Previous, memory.Last), failsFor(memory.Last)
+	if failsFor(memory.Previous) && !hasGoneBack && memory.Previous != memory.RolledBackFrom {
+		memory.Previous = e.rollbackTarget(&memory, &other, memory.Previous)
+	}
+	// A person who sets another revision afterwards has the last word.
+	isHandled := isRollingBack(&memory) && (e.revision != memory.Previous || e.mayRollBackTo(memory.Previous))
 	switch {
-	case hasFailed && before.PassedLater(memory.Previous, memory.Last):
+	case hasFailed && hasGoneBack:
 		say(v1alpha1.ReasonFailedAgain, "has failed for %s too, after the rollback from %s; there is no second rollback", memory.Last, memory.Previous)
-	case hasFailed && memory.RolledBackFrom != memory.Last && !e.mayRollBackTo(memory.Previous):
-		found.Withdraw = memory.Last
-		say(v1alpha1.ReasonNoEarlierRevision, "has failed for %s, and there is no earlier revision to roll back to", memory.Last)
-	case hasFailed && memory.RolledBackFrom != memory.Last:
-		found.Withdraw, found.To = memory.Last, memory.Previous
-		if e.revision == memory.Previous {
+	case hasFailed && !isHandled:
+		found.Withdraw, found.To, memory.RolledBackFrom = memory.Last, e.rollbackTarget(&memory, &other, ""), ""
+		memory.Previous = cmp.Or(found.To, memory.Previous)
+		switch found.To {
+		case "":
+			say(v1alpha1.ReasonNoEarlierRevision, "has failed for %s, and there is no earlier revision to roll back to", memory.Last)
+		case e.revision:
 			found.To, found.IsUnderWay, memory.RolledBackFrom = "", true, memory.Last
+			fallthrough
+		default:
+			say(v1alpha1.ReasonGateFailed, "has failed for %s, so this gate goes back to %s", memory.Last, memory.Previous)
 		}
-		say(v1alpha1.ReasonGateFailed, "has failed for %s, so this gate goes back to %s", memory.Last, memory.Previous)
-	case memory.RolledBackFrom == memory.Last && memory.Last != "":
+	case isRollingBack(&memory):
 		say(v1alpha1.ReasonGateFailed, "has failed for %s, so this gate goes back to %s", memory.Last, memory.Previous)
 	case memory.RolledBackFrom != "":
 		say(v1alpha1.ReasonGateFailed, "has failed for %s, so this gate goes back to %s", memory.RolledBackFrom, memory.Last)
 	default:
 		found.Reason, found.Message = v1alpha1.ReasonNotNeeded, found.NotNeeded
 	}
+	found.Blocked = fmt.Sprintf("Gate %s has failed for %s, but this gate has not opened for %s", read.Name, memory.Last, cmp.Or(e.revision, "another revision"))
 	if found.Withdraw == "" || found.Withdraw != e.revision {
 		return nil
 	}
 	b := blockerAt(whenFailedPath(e.root).String(), v1alpha1.BlockerFailed, "Gate "+read.Name+" has failed for "+e.revision)
 	b.Object = new(e.objectRef(len(e.targets), objects[0]))
 	return &b
+}
+
+// isRollingBack reports whether the controller has set the earlier revision, and the gate has opened for none since.
+func isRollingBack(memory *v1alpha1.WhenFailedStatus) bool {
+	return memory != nil && memory.Last != "" && memory.RolledBackFrom == memory.Last
+}
+
+// rollbackTarget is the previous revision or, if that will not do, the newest older one that will. It is "" if there is none.
+func (e *evaluation) rollbackTarget(memory *v1alpha1.WhenFailedStatus, other *v1alpha1.GateStatus, failed string) string {
+	before := &e.in.Previous
+	for _, entry := range before.PassedRevisions {
+		r := entry.Revision
+		isEarlier := r != memory.Last && (r == memory.Previous || before.PassedLater(memory.Previous, r))
+		if isEarlier && r != failed && e.mayRollBackTo(r) && v1alpha1.IndexOfRevision(other.WithdrawnRevisions, r) < 0 {
+			return r
+		}
+	}
+	return ""
 }
 
 // lastOpened is for a gate that has opened before it had whenFailed.

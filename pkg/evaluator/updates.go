@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 
 	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/fieldpath"
+	"gate.sh/controller/internal/rules/template"
 	"gate.sh/controller/internal/rules/value"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -65,6 +67,9 @@ func (c *compilation) compileUpdates(at *field.Path) error {
 		if err := cmp.Or(err, cmp.Or(errs[:]...)); err != nil {
 			return err
 		}
+		if c.spec.AllowRollback != nil && slices.ContainsFunc(u.value.Refs(), isOfEvidence) {
+			c.warn("%s.value: a rollback makes no calls, and finds targets and outputs as they are now: make the value from the revision", at)
+		}
 		for j, earlier := range c.spec.Updates[:i] {
 			if earlier.Object == o && earlier.Field == declared.Field {
 				return invalid(at, "writes the same field as %s", c.updates[j].path)
@@ -73,6 +78,10 @@ func (c *compilation) compileUpdates(at *field.Path) error {
 		c.updates = append(c.updates, u)
 	}
 	return nil
+}
+
+func isOfEvidence(ref template.Ref) bool {
+	return ref.Path.Under("targets") || ref.Path.Under("external") || ref.Path.Under("status") || ref.Path.Under("gate", "status")
 }
 
 // checkWritable refuses what the API server would ignore in silence, or what is no field of the object's own.

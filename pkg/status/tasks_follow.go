@@ -26,7 +26,11 @@ func (p *planner) planRollback(tasks *Tasks) {
 		p.sayAgain(kind, "the gate that whenFailed names cannot be read")
 	case found.To != "" && report.Revision == found.To:
 		p.say(kind, truth.False, v1alpha1.ReasonRevisionNotSet, report.Message)
-	case found.Reason == v1alpha1.ReasonGateFailed && found.To == "" && memory.RolledBackFrom == "":
+	case found.To != "":
+		p.say(kind, truth.False, v1alpha1.ReasonRollingBack, found.Message)
+	case found.Reason == v1alpha1.ReasonGateFailed && memory.RolledBackFrom == memory.Last:
+		p.say(kind, truth.False, v1alpha1.ReasonRollbackBlocked, found.Blocked)
+	case found.Reason == v1alpha1.ReasonGateFailed && memory.RolledBackFrom == "":
 		p.say(kind, truth.False, v1alpha1.ReasonNotNeeded, found.NotNeeded)
 	default:
 		p.say(kind, truth.Of(found.Reason == v1alpha1.ReasonGateFailed), found.Reason, found.Message)
@@ -42,14 +46,14 @@ func (p *planner) planFollowing(tasks *Tasks) {
 		tasks.Revision = found.Next
 	}
 	switch {
-	case next.Follow.Revision != next.Revision:
+	case next.Follow.Revision != next.Revision && next.Revision != "":
 		p.say(kind, truth.Unknown, v1alpha1.ReasonWaitingForEvidence, "target "+found.Target+" cannot be read")
-	case next.Follow.Paused:
-		p.say(kind, truth.False, v1alpha1.ReasonPaused, "someone has set the revision "+next.Revision+"; to follow target "+found.Target+" again, run kubectl gate promote with --latest")
 	case moves && report.Revision == found.Next:
 		p.say(kind, truth.False, v1alpha1.ReasonRevisionNotSet, report.Message)
+	case next.Follow.Paused:
+		p.say(kind, truth.False, v1alpha1.ReasonPaused, "someone has set the revision "+next.Follow.Revision+"; to follow target "+found.Target+" again, run kubectl gate promote with --latest")
 	case moves && p.previous.Follow != nil:
-		next.Follow = &v1alpha1.FollowStatus{Revision: next.Revision, Latest: p.previous.Follow.Latest} // or a write would come before the move
+		next.Follow = &v1alpha1.FollowStatus{Revision: next.Follow.Revision, Latest: p.previous.Follow.Latest} // or a write would come before the move
 		p.say(kind, truth.True, v1alpha1.ReasonFollowing, follows)
 	case found.Next != "" && unfinished != "":
 		p.say(kind, truth.True, v1alpha1.ReasonFollowing, follows+", and takes "+found.Next+" once "+unfinished)
@@ -68,7 +72,7 @@ func (p *planner) unfinished() string {
 	case !v.Followed.IsOfAGate, next.Revision == "", isLost:
 	case p.hasUnwritten:
 		return "the updates for " + next.Revision + " are written"
-	case v.Reason == v1alpha1.ReasonRollback && v.WhenFailed != nil && v.WhenFailed.IsUnderWay:
+	case next.RollbackUntil != nil && v.WhenFailed != nil && (v.WhenFailed.IsUnderWay || next.WhenFailed.RolledBackFrom == next.WhenFailed.Last):
 		return "the rollback to " + next.Revision + " has taken effect"
 	case v.Revisions.ApprovalsUnread, v.Hold == evaluator.Loading, v.Unfinished, v.Effects.Call != nil && !hasOpened:
 		return next.Revision + " has been evaluated"

@@ -50,7 +50,7 @@ func (g *gateState) eventsInEntry(previous, entry v1alpha1.HistoryEntry, isLates
 	}
 	if entry.Request != nil {
 		request := newEvent(v1alpha1.EventRequested, at, "")
-		request.By, request.Verified = entry.Request.By, entry.Request.Verified
+		request.By, request.Verified, request.Automatic = entry.Request.By, entry.Request.Verified, entry.Request.Automatic
 		events = append(events, request)
 	}
 	if opened := g.OpenedCondition(); isLatest && opened.Reason == entry.Reason && evaluator.IsImposed(entry.Reason) {

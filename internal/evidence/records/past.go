@@ -19,6 +19,11 @@ func pastOf(records []*v1alpha1.GateRecord, rulesHash string) *evaluator.Past {
 	}
 	current := records[at]
 	past := &evaluator.Past{OriginalUID: current.Labels[v1alpha1.OriginalUIDLabel], Revision: string(current.Spec.Revision), RollbackUntil: rollbackUntil(current)}
+	for _, event := range current.Spec.Events {
+		if event.Type == v1alpha1.EventRequested {
+			past.IsAutomatic = event.Automatic
+		}
+	}
 	for _, r := range records {
 		switch entry := r.Spec.Entry; {
 		case entry == nil:

@@ -161,6 +161,10 @@ spec:
                 items:
                   description: RecordEvent is one thing that has happened to a revision.
                   properties:
+                    automatic:
+                      description: Automatic means that the controller has made the
+                        request.
+                      type: boolean
                     by:
                       description: By is who did it, if that is known.
                       type: string

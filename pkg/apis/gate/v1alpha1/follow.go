@@ -23,6 +23,8 @@ const (
 	ConditionRolledBack = "RolledBack"
 
 	ReasonNotNeeded         = "NotNeeded"
+	ReasonRollingBack       = "RollingBack"
+	ReasonRollbackBlocked   = "RollbackBlocked"
 	ReasonGateFailed        = "GateFailed"
 	ReasonGateMissing       = "GateMissing"
 	ReasonFailedAgain       = "FailedAgain"
@@ -58,7 +60,7 @@ type FollowStatus struct {
 	// Paused means that someone else has set the revision.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
-	// Revision is what that has been decided for.
+	// Revision is what that has been decided for. It stays if the spec loses its revision.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 }

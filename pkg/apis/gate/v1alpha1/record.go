@@ -248,6 +248,9 @@ type RecordEvent struct {
 	// Message is the person's comment or reason, or else the gate's message.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Automatic means that the controller has made the request.
+	// +optional
+	Automatic bool `json:"automatic,omitempty"`
 	// Until is when a rollback ends.
 	// +optional
 	Until *Time `json:"until,omitempty"`

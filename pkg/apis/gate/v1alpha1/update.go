@@ -66,7 +66,7 @@ type UpdatesStatus struct {
 // IsStuck reports whether a reason in a gate's conditions says that a person must help an update, a move or a rollback along.
 func IsStuck(reason string) bool {
 	switch reason {
-	case ReasonForbidden, ReasonWriteFailed, ReasonRevisionNotSet, ReasonGateMissing, ReasonFailedAgain, ReasonNoEarlierRevision:
+	case ReasonForbidden, ReasonWriteFailed, ReasonRevisionNotSet, ReasonGateMissing, ReasonRollbackBlocked, ReasonFailedAgain, ReasonNoEarlierRevision:
 		return true
 	}
 	return false
