@@ -127,6 +127,28 @@ func TestAGateThatIsMadeAnewTakesNoWithdrawnRevision(t *testing.T) {
 	api = s.Gate("api", spec)
 	waitCondition(api, "v1", "Updated", "Written")
 	AssertEqual(t, "revisions", revisions(api), []string{"v1"})
+	waitCondition(api, "v1", "Following", "Following")
+}
+
+func TestAGateThatIsMadeAnewStaysPaused(t *testing.T) {
+	s := Shared(t)
+	app(s)
+	grant(s)
+	spec := follows("staging") + setsVersion + "allowRollback: {for: 1h}"
+	staging, api := s.Gate("staging", "revision: v1\n"+always), s.Gate("api", spec)
+	waitVersion(s, "v1")
+	pass(staging, "v2")
+	waitVersion(s, "v2")
+	s.Admin().Does("gate promote api v1 --wait")
+	Eventually(t, func() error {
+		record := s.Admin().Does("gate history api --revision v1")
+		return Expect(strings.Contains(record, "RolledBack"), "the record is\n%s", record)
+	})
+	api.Delete()
+	api = s.Gate("api", spec)
+	waitCondition(api, "v1", "Following", "Paused")
+	waitCondition(api, "v1", "Updated", "Written")
+	AssertEqual(t, "revisions", revisions(api), []string{"v1"})
 }
 
 func TestARevisionThatCannotBeSetIsSaid(t *testing.T) {

@@ -201,6 +201,6 @@ func (e *evaluation) isResumed() (isResumed bool) {
 // accepts reports whether the target's passed validators would take an entry of a gate with this status.
 func (f *follow) accepts(entry v1alpha1.PassedRevision, upstream *v1alpha1.GateStatus) bool {
 	isCurrent := upstream.Revision == entry.Revision
-	return !entry.Overridden && !(entry.RulesChanged && isCurrent) && (!entry.WithdrawnEarlier || isCurrent && upstream.State == v1alpha1.Opened) &&
+	return !entry.Overridden && (!entry.RulesChanged || !isCurrent) && (!entry.WithdrawnEarlier || isCurrent && upstream.State == v1alpha1.Opened) &&
 		v1alpha1.Revision(entry.Revision).Valid() && !slices.ContainsFunc(f.classNames, func(name string) bool { return name != entry.ClassName })
 }
