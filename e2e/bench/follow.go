@@ -120,6 +120,7 @@ func (l *followerLoad) measure(name string) (c *controller) {
 		}
 		must(start())
 	}
+	l.awaitRecords(c)
 	l.reportTimings(name+": floor", floors, nil)
 	l.reportTimings(name, releases, floors)
 	return c
