@@ -83,6 +83,7 @@ func (g *Gate) reports() status.Reports {
 // confirmTasks is apart from the other effects, so that a status never waits for it.
 func (g *Gate) confirmTasks(in *evaluator.Input, v *evaluator.Verdict, o *Outcome) {
 	isByHand := v.Reason == v1alpha1.ReasonOverridden && o.tasks.Revision == ""
+	in.IsMoving = len(o.tasks.Updates) == 0
 	if o.tasks.Any() && !isByHand && !g.confirmEvidence(in) {
 		o.tasks = status.Tasks{}
 		o.wakeBy(in.Now.Add(confirmRetry))

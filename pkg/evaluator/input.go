@@ -46,6 +46,8 @@ type Input struct {
 	ClassUnseen *Problem
 	// Awaited asks for Effects.Release, for a gate that something waits for.
 	Awaited bool
+	// IsMoving tells a source that it is asked to confirm only a move to another revision, which opens nothing.
+	IsMoving bool
 	// Explain asks for Verdict.Rules.
 	Explain bool
 }

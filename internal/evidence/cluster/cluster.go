@@ -149,7 +149,7 @@ func (l *Lookup) objects(read evaluator.Read) ([]*object.Object, informers.Healt
 }
 
 // Confirm keeps a gate from opening on a watch that has yet to see why its last owner closed it, or what came during a pause.
-// Another cluster is always asked, since losing it would not stop the write.
+// Another cluster is always asked, since losing it would not stop the write. A move does not wait for the answer, which serves the opening after it.
 func (b *binding) Confirm(in *evaluator.Input) bool {
 	all := true
 	for i := range b.targets {
@@ -157,7 +157,8 @@ func (b *binding) Confirm(in *evaluator.Input) bool {
 			continue
 		}
 		if l := &b.targets[i]; l.remote != nil {
-			all = l.pin.Verify(in.Now, func() { b.gate.Wake(evidence.Cause{What: "another cluster has confirmed its gates"}) }) && all
+			isVerified := l.pin.Verify(in.Now, func() { b.gate.Wake(evidence.Cause{What: "another cluster has confirmed its gates"}) })
+			all = (isVerified || in.IsMoving) && all
 			continue
 		}
 		view, since := b.targets[i].view, evidence.InDoubtUntil(in, b.ownedSince)
