@@ -26,7 +26,8 @@ func TestTheGuide(t *testing.T) {
 	run(scripts[2], "", "the last delivery worked")
 	AssertContains(t, program.Wait(1)[0].Header.Get("Webhook-Signature"), "v1,")
 
-	s.Person("ann", "system:masters").Does("apply -n shop -f -", `{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: api, labels: {gate.sh/locked: "true"}},
+	s.NS = "shop"
+	s.Person("ann", "system:masters").Does("apply -f -", `{apiVersion: gate.sh/v1alpha1, kind: Gate, metadata: {name: api, labels: {gate.sh/locked: "true"}},
 		spec: {revision: v2.1.0, requestedBy: {username: ann, revision: v2.1.0}, when: [{approval: {count: 2, groups: [sre]}}]}}`)
 	var lines []string
 	for _, block := range gjson.Get(chat.Wait(2)[1].Body, "blocks.#.text.text").Array() {
