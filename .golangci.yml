@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [flux, integrations]
+  build-tags: [browser, flux, integrations]
 
 linters:
   default: standard

@@ -11,7 +11,7 @@ E2E_OLDEST ?= ./e2e/gates ./e2e/enforce ./e2e/teams
 IMAGE ?= gate-controller:dev
 DIST ?= dist
 RELEASE = --out='$(DIST)' --version='$(VERSION)' --platforms='$(PLATFORMS)' $(RELEASE_FLAGS)
-SUITES ?= 5000 10000 50000 fleet shared-pods busy plugin pods schema hostile shared-queries own-queries classes approvals history guards release records notifications follow
+SUITES ?= 5000 10000 50000 fleet shared-pods busy plugin pods schema hostile shared-queries own-queries classes approvals history guards release records notifications follow console
 CHAOS_SEED ?= 1
 CHAOS_FAULTS ?= 100
 
@@ -20,7 +20,7 @@ WITH_ASSETS := KUBEBUILDER_ASSETS=$$(hack/assets.sh); export KUBEBUILDER_ASSETS;
 # For the programs that the tests start. The detector would otherwise keep each for a second after it has ended.
 WITH_RACE := E2E_RACE=1 GORACE=atexit_sleep_ms=0
 
-.PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-integrations test-flux chaos bench bench-failover demo playground bin/demo
+.PHONY: help build image dist generate check-generated lint test test-unit test-e2e test-console screenshots test-integrations test-flux chaos bench bench-failover demo playground bin/demo
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,6 +54,15 @@ test-unit: ## Run the tests that need no control plane
 # decides how many of their tests run.
 test-e2e: ## Run the tests that need one (E2E, E2E_FLAGS)
 	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/share go test -vet=off -timeout $(TEST_TIMEOUT) -count=1 -p 16 $(E2E_FLAGS) $(E2E)
+
+# Chromium calls home whatever its flags say, so it gets a network with only loopback, and all downloads come first.
+test-console: ## Test the console in headless Chromium (Linux, chromium, npm)
+	go mod download
+	for tool in axe chromium; do hack/tool.sh $$tool >/dev/null; done
+	$(WITH_ASSETS) $(WITH_RACE) go run ./e2e/harness/offline go test -vet=off -tags browser -timeout $(TEST_TIMEOUT) -count=1 $(E2E_FLAGS) ./e2e/console
+
+screenshots: ## Make the manual's pictures of the console anew
+	SCREENSHOTS='$(CURDIR)/docs/images' $(MAKE) test-console E2E_FLAGS='-run TestTheShop/screenshots'
 
 # Argo CD cannot keep its metrics to loopback, so it gets a network with nothing else, and all downloads come first.
 test-integrations: ## Run the real Argo CD, Flux's libraries, installs, upgrades, and the core tests on the oldest Kubernetes (Linux, conda)

@@ -5,6 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 argocd_version=3.4.3
+axe_version=4.14.1
 flux_version=2.8.8
 flux_controllers_version=v1.9.0
 helm_version=4.2.0
@@ -56,6 +57,12 @@ prometheus_from_apt() {
   rm -rf "$work"
 }
 
+# axe_from_npm DIR unpacks the script that checks a page's accessibility.
+axe_from_npm() {
+  command -v npm >/dev/null || die "axe-core is fetched with npm: put that on PATH"
+  tar -xzf "$1/$(npm pack --silent --pack-destination "$1" "axe-core@$axe_version")" -C "$1" --strip-components=1 package/axe.min.js
+}
+
 name=${1:-}
 program=$name
 case $name in
@@ -79,6 +86,15 @@ argocd)
   need_conda "$name"
   key=$argocd_version
   install=(from_conda "$name" "argocd-cli=$key")
+  ;;
+axe)
+  key=$axe_version program=axe.min.js
+  install=(axe_from_npm)
+  ;;
+chromium)
+  # Not pinned, and not installed here, since that takes root.
+  command -v chromium || command -v chromium-browser || command -v google-chrome || die "put Chromium on PATH: on Debian, run apt-get install chromium"
+  exit
   ;;
 flux)
   need_conda "$name"
@@ -106,7 +122,7 @@ setup-envtest)
   install=(from_go "sigs.k8s.io/controller-runtime/tools/setup-envtest@$key")
   ;;
 *)
-  die "usage: hack/tool.sh argocd|controller-gen|etcd|flux|golangci-lint|helm|helm3|kustomize-controller|prometheus|promtool|redis-server|setup-envtest|source-controller"
+  die "usage: hack/tool.sh argocd|axe|chromium|controller-gen|etcd|flux|golangci-lint|helm|helm3|kustomize-controller|prometheus|promtool|redis-server|setup-envtest|source-controller"
   ;;
 esac
 

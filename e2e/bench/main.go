@@ -37,7 +37,7 @@ var namedSuites = map[string]func(*bench){
 	"pods": (*bench).pods, "schema": (*bench).schema, "hostile": (*bench).hostile,
 	"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
 	"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
-	"guards": (*bench).guards, "release": (*bench).release, "records": (*bench).records, "notifications": (*bench).notifications, "follow": (*bench).follow,
+	"guards": (*bench).guards, "release": (*bench).release, "records": (*bench).records, "notifications": (*bench).notifications, "follow": (*bench).follow, "console": (*bench).console,
 	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands, "busy": (*bench).busyObjects,
 }
 

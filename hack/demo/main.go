@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -21,12 +22,12 @@ import (
 )
 
 func main() {
-	playground := flag.Bool("playground", false, "keep the cluster running until SIGINT or SIGTERM")
+	stays := flag.Bool("playground", false, "keep the cluster running until SIGINT or SIGTERM")
 	flag.Parse()
 
 	// SIGPIPE is among them so that "make demo | head" cleans up too.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	err := run(ctx, *playground)
+	err := run(ctx, *stays)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -34,7 +35,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, playground bool) (err error) {
+func run(ctx context.Context, stays bool) (err error) {
 	root, err := testenv.Root()
 	if err != nil {
 		return err
@@ -90,36 +91,12 @@ func run(ctx context.Context, playground bool) (err error) {
 		dir: dir, hasMetrics: exporter != nil, awaitPolicies: func() { time.Sleep(time.Until(production.installed.Add(policyLead))) },
 		env: []string{"KUBECONFIG=" + kubeconfig, "KUBECACHEDIR=" + filepath.Join(dir, "cache"), "PATH=" + path + string(os.PathListSeparator) + os.Getenv("PATH")},
 	}
-	if err := s.tell(live); err != nil || !playground {
+	if err := s.tell(live); err != nil || !stays {
 		return err
 	}
-	receiver := newReceiver(os.Stdout)
-	defer receiver.Close()
-	if err := addNotifier(live, production.Config, receiver.URL); err != nil {
-		return err
-	}
-	printInvitation(kubeconfig, path, production.log.Name(), receiver.URL)
-	<-live.Done()
+	err = (&playground{s, root, kubeconfig, path, &production}).run(live)
 	if ctx.Err() != nil {
 		return nil // a signal is how a playground ends
 	}
-	return context.Cause(live)
-}
-
-func printInvitation(kubeconfig, path, log, receiver string) {
-	say("The playground is ready. Ctrl-C removes it. In another terminal:")
-	fmt.Printf(`
-export KUBECONFIG=%s
-export PATH=%s:"$PATH"
-kubectl gate releases -A
-
-# docs/start.md goes on from here, with a gate and a release of your own.
-
-# There is no kubelet. Write the status of any other workload yourself, with kubectl patch --subresource=status.
-
-# This terminal prints the notifications of all gates. Your own notifiers can send to %s too.
-
-# The log of production's controller:
-tail -f %s
-`, quote(kubeconfig), quote(path), receiver, quote(log))
+	return cmp.Or(err, context.Cause(live))
 }

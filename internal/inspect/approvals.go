@@ -49,6 +49,32 @@ func approveCommand(g *v1alpha1.Gate) string {
 	return command
 }
 
+// NeedsApproval reports whether an approval could help the gate.
+func NeedsApproval(g *v1alpha1.Gate) bool { return approveCommand(g) != "" }
+
+// HasApproved reports whether someone's approval counts already.
+func HasApproved(g *v1alpha1.Gate, me v1alpha1.Approver) bool {
+	return slices.ContainsFunc(g.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return slices.ContainsFunc(a.ApprovedBy, IsPerson(me)) })
+}
+
+// CheckEligible says why none of a gate's approval conditions takes someone's decision, if so.
+func CheckEligible(g *v1alpha1.Gate, me v1alpha1.Approver) error {
+	switch {
+	case len(g.Status.Approvals) == 0, slices.ContainsFunc(g.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool { return EligibleFor(a).Has(me) }):
+		return nil
+	case strings.HasPrefix(me.Username, "system:serviceaccount:"):
+		return fmt.Errorf("a service account counts only if users names it, and %s is not named", me.Username)
+	}
+	return fmt.Errorf("it takes a decision from %s, and %s is not eligible", EligibleFor(g.Status.Approvals[0]), me.Username)
+}
+
+// WaitsFor reports whether someone's approval would bring a gate nearer to opening.
+func WaitsFor(g *v1alpha1.Gate, me v1alpha1.Approver) bool {
+	return NeedsApproval(g) && !IsOwnRequest(g, me) && slices.ContainsFunc(g.Status.Approvals, func(a v1alpha1.ApprovalStatus) bool {
+		return len(a.RejectedBy) == 0 && len(a.ApprovedBy) < int(a.Required) && EligibleFor(a).Has(me) && !slices.ContainsFunc(a.ApprovedBy, IsPerson(me))
+	})
+}
+
 // IsOwnRequest reports whether someone's approval counts for nothing, since they have requested the gate's revision.
 func IsOwnRequest(g *v1alpha1.Gate, me v1alpha1.Approver) bool {
 	allowsSelf := func(a v1alpha1.ApprovalStatus) bool { return a.AllowSelf && EligibleFor(a).Has(me) }

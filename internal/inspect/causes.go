@@ -53,15 +53,6 @@ func (c Cause) key() causeKey {
 	return causeKey{c.Type, c.Subject, ""}
 }
 
-// closedSince is when the gate closed, or was last asked about another revision.
-func closedSince(g *Gate) time.Time {
-	since := g.Status.OpenedCondition().LastTransitionTime.Time
-	if len(g.Status.History) > 0 && g.Status.History[0].Time.After(since) {
-		since = g.Status.History[0].Time.Time
-	}
-	return since.UTC()
-}
-
 // examine gives a gate that is not open at least one cause, or one gate to wait for.
 func (t *tracer) examine(v *vertex) error {
 	g, x := v.gate, summarize(v.gate, t.now)
@@ -74,7 +65,7 @@ func (t *tracer) examine(v *vertex) error {
 		return b.Reason == v1alpha1.BlockerDeadline || b.Reason == v1alpha1.BlockerSoak || b.Reason == v1alpha1.BlockerConsolidation
 	})
 	if len(blockers) == 0 {
-		t.blame(v, Cause{Type: causeCondition, Subject: g.title(), Detail: x.Message, Since: closedSince(g)})
+		t.blame(v, Cause{Type: causeCondition, Subject: g.Title(), Detail: x.Message, Since: g.Since()})
 	}
 	for _, b := range blockers {
 		if list, _ := b.Rule(); list != "targets" {
@@ -88,7 +79,7 @@ func (t *tracer) examine(v *vertex) error {
 
 // gateCause finds a cause that makes the gate's rules beside the point.
 func gateCause(g *Gate, x Explanation) (_ Cause, found bool) {
-	c := Cause{Subject: g.title(), Detail: x.Message, Since: closedSince(g)}
+	c := Cause{Subject: g.Title(), Detail: x.Message, Since: g.Since()}
 	switch {
 	case x.Deleting:
 		c.Type, c.Detail, c.Since = causeObject, "is being deleted", g.DeletionTimestamp.UTC()
@@ -98,7 +89,7 @@ func gateCause(g *Gate, x Explanation) (_ Cause, found bool) {
 	case !g.evaluated():
 		c = controllerCause(g, "has not evaluated the latest spec: is it running?")
 	case x.Override != nil:
-		c.Type, c.Subject, c.Detail, c.Until = causeOverride, "Override on "+g.title(), "closed by hand", x.Override.Until.Get().UTC()
+		c.Type, c.Subject, c.Detail, c.Until = causeOverride, "Override on "+g.Title(), "closed by hand", x.Override.Until.Get().UTC()
 		if by := x.Override.By; by != nil {
 			c.By, c.Detail = by.Username, "closed by "+by.Username
 			if len(g.Status.History) == 0 || !g.Status.History[0].Verified {
@@ -121,7 +112,7 @@ func controllerCause(g *Gate, detail string) Cause {
 
 // ruleCause is for any blocker but a target.
 func ruleCause(g *Gate, b v1alpha1.Blocker) Cause {
-	c := Cause{Type: causeCondition, Subject: g.title(), Detail: b.Message, Since: closedSince(g), Until: b.Until.Get().UTC()}
+	c := Cause{Type: causeCondition, Subject: g.Title(), Detail: b.Message, Since: g.Since(), Until: b.Until.Get().UTC()}
 	list, _ := b.Rule()
 	if list != "" {
 		c.Subject += ", " + b.Path
@@ -138,11 +129,11 @@ func ruleCause(g *Gate, b v1alpha1.Blocker) Cause {
 			c.contact = g.classContact
 		}
 	case b.Reason == v1alpha1.BlockerRejected:
-		c.Type, c.Subject = causeRejection, g.title()
+		c.Type, c.Subject = causeRejection, g.Title()
 	case b.Host != "":
 		c.Type, c.Subject = causeCall, "Calls to "+b.Host
 	case list == "external":
-		c.Type, c.Subject = causeCall, "Call "+b.Name+" of "+g.title()
+		c.Type, c.Subject = causeCall, "Call "+b.Name+" of "+g.Title()
 	case b.Reason == v1alpha1.BlockerWindow:
 		c.Type, c.Subject, c.contact = causeWindow, "Window", g.classContact
 	case query >= 0 && b.Object != nil:

@@ -96,7 +96,7 @@ func (t *tracer) examineGates(v *vertex, q Query, b v1alpha1.Blocker, c Cause) e
 		v.waitFor(selection) // one edge, or gates that all select each other would need their square
 	}
 	switch {
-	case end == MarkNoContext, end == MarkUnreachable:
+	case end == MarkNoContext, end == MarkUnreachable, end == MarkLoading:
 		c.Detail += "; " + end.Describe()
 	case end == MarkForbidden:
 		c.Type, c.Detail = causeUnreadable, c.Detail+"; "+end.Describe()
@@ -131,7 +131,7 @@ func (t *tracer) selection(q Query) (*vertex, Mark, error) {
 	if v != nil && len(v.needs) > 0 {
 		return v, "", nil
 	}
-	closed, end, err := t.follow(t.ctx, q, t.now)
+	closed, end, err := t.follow(q)
 	v = &vertex{}
 	t.byQuery[q], t.all = v, append(t.all, v)
 	for _, g := range closed {
@@ -153,7 +153,7 @@ func subjectOf(g *Gate, b v1alpha1.Blocker) string {
 		ref.Cluster = cmp.Or(ref.Cluster, g.cluster)
 		return ref.Kind + " " + ref.String()
 	case b.Object == nil || i >= len(g.reads):
-		return g.title() + ", target " + b.Name
+		return g.Title() + ", target " + b.Name
 	}
 	read, text := g.reads[i], "Each "+b.Object.Kind
 	// The blocker may be about the first of the objects of many namespaces.

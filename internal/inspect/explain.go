@@ -145,7 +145,7 @@ func (e *explainer) explain(ctx context.Context, g *Gate) (Explanation, error) {
 
 // end is the mark of a gate that is not to be expanded here, or "".
 func (e *explainer) end(g *Gate) Mark {
-	if end := e.seen[g.title()]; end != "" || e.depth < maxDepth {
+	if end := e.seen[g.Title()]; end != "" || e.depth < maxDepth {
 		return end
 	}
 	return MarkTooDeep
@@ -212,7 +212,7 @@ func (e *explainer) explainTarget(ctx context.Context, g *Gate, i int) (Explaine
 // summarize gives all that a gate says of itself, apart from its targets.
 func summarize(g *Gate, now time.Time) Explanation {
 	x := Explanation{
-		Gate: g.title(), State: g.Status.State, Stalled: IsStalled(&g.Gate, now), Deleting: g.DeletionTimestamp != nil,
+		Gate: g.Title(), State: g.Status.State, Stalled: IsStalled(&g.Gate, now), Deleting: g.DeletionTimestamp != nil,
 		Generation: g.Generation, ObservedGeneration: g.Status.ObservedGeneration,
 		Overdue: overdue(&g.Gate, now), HeldSince: g.Status.HeldSince.Get(), NextWindowChange: g.Status.NextWindowChange.Get(),
 		Revision: g.Status.Revision, PassedRevisions: g.Status.PassedRevisions, Queries: g.Status.Queries,
@@ -250,7 +250,7 @@ func summarize(g *Gate, now time.Time) Explanation {
 	case o == nil || x.Overdue != nil:
 	case x.Reason == v1alpha1.ReasonOverridden && g.evaluated():
 		x.Override = new(decidingOverride(&g.Gate))
-	case x.Reason == v1alpha1.ReasonOverridden, !g.evaluated() && applies(o, g.Spec.Revision, now):
+	case x.Reason == v1alpha1.ReasonOverridden, !g.evaluated() && Applies(o, g.Spec.Revision, now):
 		x.Override = o
 	}
 	switch {
@@ -273,6 +273,7 @@ func summarize(g *Gate, now time.Time) Explanation {
 	return x
 }
 
-func applies(o *v1alpha1.Override, revision v1alpha1.Revision, now time.Time) bool {
+// Applies reports whether an override decides for a revision at a time.
+func Applies(o *v1alpha1.Override, revision v1alpha1.Revision, now time.Time) bool {
 	return Lasts(o.Until, now) && (o.State == v1alpha1.Closed || o.Revision == "" || o.Revision == revision)
 }

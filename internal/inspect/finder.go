@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
@@ -60,28 +59,25 @@ type foundClass struct {
 	contact  Contact
 	compiled *evaluator.Class
 	mark     Mark
+	version  string
 }
 
 func (f *Finder) class(ctx context.Context, cluster, name string) (foundClass, error) {
 	found, asked := f.classes[name+inCluster(cluster)]
-	client, err := f.clientFor(cluster)
-	if asked || err != nil {
-		return found, err
+	if asked {
+		return found, nil
 	}
-	u, err := client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.GateClassResource)).Get(ctx, name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsForbidden(err):
-		found.mark = MarkForbidden
-	case apierrors.IsNotFound(err):
-		found.mark = MarkMissing
-	case err != nil:
+	text, err := f.reader.class(ctx, cluster, name)
+	found.mark = markOf(err)
+	found.version = string(found.mark)
+	if err != nil && found.mark == "" {
 		return found, fmt.Errorf("GateClass %s: %w", name, err)
-	default:
+	} else if err == nil {
 		var class v1alpha1.GateClass
-		text, _ := u.MarshalJSON()       // it was decoded from JSON
-		_ = json.Unmarshal(text, &class) // the gate's status tells of an invalid class
-		found.rules, found.compiled = class.Spec.Rules, evaluator.Compiler{}.CompileClass(text)
+		_ = json.Unmarshal([]byte(text), &class) // the gate's status tells of an invalid class
+		found.rules, found.compiled = class.Spec.Rules, evaluator.Compiler{}.CompileClass([]byte(text))
 		found.contact = ContactOf(class.Annotations)
+		found.version = fmt.Sprint(class.UID, class.Generation, found.contact)
 	}
 	f.classes[name+inCluster(cluster)] = found
 	return found, nil
@@ -97,9 +93,12 @@ func (f *Finder) link(ctx context.Context, cluster, gateJSON string) (*Gate, err
 			return nil, err
 		}
 		program, g.classMark = program.WithClass(class.compiled, nil), class.mark
-		g.Spec.Targets, g.Spec.Operation, g.Spec.Consolidation = class.rules.Targets, class.rules.Operation, class.rules.Consolidation
-		g.Spec.Follow, g.classContact = class.rules.Follow, class.contact
+		g.classContact, g.classVersion = class.contact, class.version
+		spec, rules := &g.Spec, &class.rules
+		spec.Targets, spec.Operation, spec.Conditions, spec.FailWhen, spec.External = rules.Targets, rules.Operation, rules.Conditions, rules.FailWhen, rules.External
+		spec.Follow, spec.AllowRollback, spec.Updates, spec.Consolidation, spec.Deadline = rules.Follow, rules.AllowRollback, rules.Updates, rules.Consolidation, rules.Deadline
 	}
+	g.title, g.windows = Title(g.key())+inCluster(cluster), program.Windows()
 	if g.classMark == MarkForbidden {
 		for _, c := range g.Status.TargetConditions {
 			g.Spec.Targets = append(g.Spec.Targets, v1alpha1.Target{Name: c.Type})
@@ -127,14 +126,18 @@ func (f *Finder) link(ctx context.Context, cluster, gateJSON string) (*Gate, err
 	return g, nil
 }
 
-// Finder asks the cluster each question once.
+// Finder asks each question once.
 type Finder struct {
-	client  dynamic.Interface
+	reader  reader
 	found   map[Query]foundGates
 	classes map[string]foundClass
-	// contexts is optional.
-	contexts Contexts
-	remotes  map[string]remote
+}
+
+// reader is where a Finder gets its answers: from requests, or from watches. markOf knows its errors.
+type reader interface {
+	gates(ctx context.Context, f *Finder, q Query) ([]*Gate, error)
+	// class returns JSON.
+	class(ctx context.Context, cluster, name string) (string, error)
 }
 
 type foundGates struct {
@@ -142,57 +145,30 @@ type foundGates struct {
 	err   error
 }
 
-// NewFinder returns one that knows nothing yet.
-func NewFinder(client dynamic.Interface) *Finder {
-	return &Finder{client: client, found: map[Query]foundGates{}, classes: map[string]foundClass{}, remotes: map[string]remote{}}
+// NewFinder returns one that makes requests, and knows nothing yet. Without contexts it goes into no other cluster.
+func NewFinder(client dynamic.Interface, contexts Contexts) *Finder {
+	return newFinder(&requests{local: client, contexts: contexts, remotes: map[string]*remote{}})
+}
+
+func newFinder(r reader) *Finder {
+	return &Finder{reader: r, found: map[Query]foundGates{}, classes: map[string]foundClass{}}
 }
 
 // Find returns gates in the order of their titles.
 func (f *Finder) Find(ctx context.Context, q Query) ([]*Gate, error) {
 	result, ok := f.found[q]
 	if !ok {
-		result.gates, result.err = f.fetch(ctx, q)
+		result.gates, result.err = f.reader.gates(ctx, f, q)
+		slices.SortFunc(result.gates, func(a, b *Gate) int { return cmp.Compare(a.title, b.title) })
 		if result.err != nil {
 			result.err = fmt.Errorf("reading %s: %w", q, result.err)
 		}
 		f.found[q] = result
 		for _, g := range result.gates {
-			f.found[g.query()] = foundGates{gates: []*Gate{g}}
+			f.found[g.Query()] = foundGates{gates: []*Gate{g}}
 		}
 	}
 	return result.gates, result.err
-}
-
-func (f *Finder) fetch(ctx context.Context, q Query) ([]*Gate, error) {
-	cluster, err := f.clientFor(q.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	client := q.Client(cluster)
-	if q.Name != "" {
-		u, err := client.Get(ctx, q.Name, metav1.GetOptions{})
-		if err != nil {
-			return nil, err
-		}
-		g, err := f.link(ctx, q.Cluster, jsonOf(u))
-		if err != nil {
-			return nil, err
-		}
-		return []*Gate{g}, nil
-	}
-	list, err := client.List(ctx, metav1.ListOptions{LabelSelector: q.Labels})
-	if err != nil {
-		return nil, err
-	}
-	gates := make([]*Gate, len(list.Items))
-	for i := range list.Items {
-		gates[i], err = f.link(ctx, q.Cluster, jsonOf(&list.Items[i]))
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(gates, func(a, b *Gate) int { return cmp.Compare(a.title(), b.title()) })
-	return gates, nil
 }
 
 // Mark says why a branch goes no further.
@@ -207,24 +183,33 @@ const (
 	MarkTooDeep     Mark = "TooDeep"
 	MarkNoContext   Mark = "NoContext"
 	MarkUnreachable Mark = "Unreachable"
+	MarkLoading     Mark = "Loading"
 )
 
 // follow is Find for a dependency, whose absence or secrecy is part of the result.
 func (f *Finder) follow(ctx context.Context, q Query) ([]*Gate, Mark, error) {
 	gates, err := f.Find(ctx, q)
-	switch {
-	case apierrors.IsForbidden(err):
-		return nil, MarkForbidden, nil
-	case apierrors.IsNotFound(err), err == nil && len(gates) == 0:
+	if end := markOf(err); end != "" {
+		return nil, end, nil
+	} else if err == nil && len(gates) == 0 {
 		return nil, MarkMissing, nil
-	case errors.Is(err, errNoContext):
-		return nil, MarkNoContext, nil
-	case err != nil && q.Cluster != "" && ctx.Err() == nil:
-		f.remotes[q.Cluster] = remote{err: err}
-		return nil, MarkUnreachable, nil
 	}
 	return gates, "", err
 }
+
+// markOf is "" for an error that is no part of a result.
+func markOf(err error) Mark {
+	mark, _ := errors.AsType[Mark](err)
+	switch {
+	case apierrors.IsForbidden(err):
+		return MarkForbidden
+	case apierrors.IsNotFound(err):
+		return MarkMissing
+	}
+	return mark
+}
+
+func (m Mark) Error() string { return m.Describe() }
 
 // Describe says for people what a mark means.
 func (m Mark) Describe() string { return markTexts[m] }
@@ -236,5 +221,6 @@ var markTexts = map[Mark]string{
 	MarkRepeated:    "shown above",
 	MarkTooDeep:     "too deep: explain this gate by itself",
 	MarkNoContext:   "your kubeconfig has no context with the name of that cluster",
+	MarkLoading:     "loading",
 	MarkUnreachable: "that cluster does not answer your kubeconfig's context",
 }

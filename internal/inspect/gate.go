@@ -4,7 +4,9 @@ package inspect
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -12,7 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
+	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 	"gate.sh/controller/pkg/evaluator"
 )
@@ -20,6 +24,7 @@ import (
 // Gate is a stored gate with the gates that it selects.
 type Gate struct {
 	v1alpha1.Gate
+	title string
 	// cluster is the name of the RemoteCluster that it is in, or "".
 	cluster string
 	// whenFailed is zero unless the gate has that rule.
@@ -29,6 +34,10 @@ type Gate struct {
 	// classMark says why its class could not be read. Otherwise Spec has the rules of that.
 	classMark    Mark
 	classContact Contact
+	// classVersion tells whether the rules are still those of the class.
+	classVersion string
+	// windows are the time conditions of the gate's own when and or.
+	windows condition.Windows
 	// reads has an entry for each target, unless the rules are invalid.
 	reads []evaluator.Read
 }
@@ -37,10 +46,11 @@ func (g *Gate) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: g.Namespace, Name: g.Name}
 }
 
-func (g *Gate) title() string { return Title(g.key()) + inCluster(g.cluster) }
+// Title names the gate for people, with its cluster if that is another.
+func (g *Gate) Title() string { return g.title }
 
-// query selects just this gate.
-func (g *Gate) query() Query {
+// Query selects just this gate.
+func (g *Gate) Query() Query {
 	q := QueryFor(g.key())
 	q.Cluster = g.cluster
 	return q
@@ -76,6 +86,15 @@ func Title(key types.NamespacedName) string {
 	return v1alpha1.KindFor(key.Namespace).Kind + " " + strings.TrimPrefix(key.String(), "/")
 }
 
+// Get reads one gate, without its class.
+func Get(ctx context.Context, client dynamic.Interface, key types.NamespacedName) (v1alpha1.Gate, error) {
+	stored, err := QueryFor(key).Client(client).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return v1alpha1.Gate{}, fmt.Errorf("%s: %w", Title(key), err)
+	}
+	return Decode(stored), nil
+}
+
 // Decode reads as much of a gate as it can.
 func Decode(u *unstructured.Unstructured) v1alpha1.Gate { return parseGateJSON(jsonOf(u)) }
 
@@ -99,4 +118,12 @@ func CompareKeys(a, b types.NamespacedName) int {
 		return cmp.Compare(a.Name, b.Name)
 	}
 	return cmp.Compare(a.Namespace+"/", b.Namespace+"/")
+}
+
+// inCluster ends a title.
+func inCluster(cluster string) string {
+	if cluster == "" {
+		return ""
+	}
+	return " in cluster " + cluster
 }

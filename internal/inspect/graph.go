@@ -35,10 +35,10 @@ func BuildGraph(ctx context.Context, f *Finder, queue []*Gate) (Graph, error) {
 	result, drawn := Graph{}, map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		g := queue[0]
-		if drawn[g.title()] {
+		if drawn[g.Title()] {
 			continue
 		}
-		drawn[g.title()] = true
+		drawn[g.Title()] = true
 		node := Node{State: graphState(g, time.Now())}
 		if g.classMark != "" {
 			class := v1alpha1.GateClassKind + " " + g.Spec.ClassName
@@ -50,7 +50,7 @@ func BuildGraph(ctx context.Context, f *Finder, queue []*Gate) (Graph, error) {
 				return nil, err
 			}
 			for _, need := range gates {
-				node.Needs = append(node.Needs, need.title())
+				node.Needs = append(node.Needs, need.Title())
 			}
 			queue = append(queue, gates...)
 			if end == "" {
@@ -61,12 +61,12 @@ func BuildGraph(ctx context.Context, f *Finder, queue []*Gate) (Graph, error) {
 				result[q.String()] = Node{State: graphEnds[end]}
 			}
 		}
-		result[g.title()] = node
+		result[g.Title()] = node
 	}
 	return result, nil
 }
 
-var graphEnds = map[Mark]State{MarkMissing: Missing, MarkForbidden: Unreadable, MarkNoContext: Unreadable, MarkUnreachable: Unreadable}
+var graphEnds = map[Mark]State{MarkMissing: Missing, MarkForbidden: Unreadable, MarkNoContext: Unreadable, MarkUnreachable: Unreadable, MarkLoading: Pending}
 
 func graphState(g *Gate, now time.Time) State {
 	switch {

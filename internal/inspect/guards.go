@@ -48,24 +48,40 @@ func (f *Guarding) list(ctx context.Context, namespace string) []v1alpha1.Gate {
 
 // Others gives one guard of each gate that is in the way of a Gate's workloads.
 func (f *Guarding) Others(ctx context.Context, g *v1alpha1.Gate, now time.Time) (others []OtherGuard) {
-	enforced := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionEnforced)
-	if g.Namespace == "" || len(g.Spec.Guards) == 0 || enforced != nil && enforced.Reason == v1alpha1.ReasonLabelMissing {
+	if !guardsWorkloads(g) {
 		return nil
 	}
 	for _, other := range slices.Concat(f.list(ctx, ""), f.list(ctx, g.Namespace)) {
-		if other.UID == g.UID || IsOpen(&other, now) {
-			continue
-		}
-		at := slices.IndexFunc(other.Spec.Guards, func(theirs v1alpha1.Guard) bool {
-			return slices.ContainsFunc(g.Spec.Guards, func(ours v1alpha1.Guard) bool {
-				return overlap(ours, theirs, other.Namespace == "") && !isExcepted(&other, g.Namespace, ours.Name, now)
-			})
-		})
-		if at >= 0 {
-			others = append(others, OtherGuard{Title(types.NamespacedName{Namespace: other.Namespace, Name: other.Name}), other.Spec.Guards[at]})
+		others = appendOtherGuard(others, g, &other, now)
+	}
+	return others
+}
+
+// OtherGuardsAmong is Guarding.Others for gates that are at hand.
+func OtherGuardsAmong(g *v1alpha1.Gate, among []*Gate, now time.Time) (others []OtherGuard) {
+	for _, other := range among {
+		if len(other.Spec.Guards) > 0 && (other.Namespace == "" || other.Namespace == g.Namespace) && guardsWorkloads(g) {
+			others = appendOtherGuard(others, g, &other.Gate, now)
 		}
 	}
 	return others
+}
+
+func guardsWorkloads(g *v1alpha1.Gate) bool {
+	enforced := meta.FindStatusCondition(g.Status.Conditions, v1alpha1.ConditionEnforced)
+	return g.Namespace != "" && len(g.Spec.Guards) > 0 && (enforced == nil || enforced.Reason != v1alpha1.ReasonLabelMissing)
+}
+
+func appendOtherGuard(others []OtherGuard, g, other *v1alpha1.Gate, now time.Time) []OtherGuard {
+	at := slices.IndexFunc(other.Spec.Guards, func(theirs v1alpha1.Guard) bool {
+		return slices.ContainsFunc(g.Spec.Guards, func(ours v1alpha1.Guard) bool {
+			return overlap(ours, theirs, other.Namespace == "") && !isExcepted(other, g.Namespace, ours.Name, now)
+		})
+	})
+	if at < 0 || other.UID == g.UID || IsOpen(other, now) {
+		return others
+	}
+	return append(others, OtherGuard{Title(types.NamespacedName{Namespace: other.Namespace, Name: other.Name}), other.Spec.Guards[at]})
 }
 
 // overlap reports whether two guards can cover one workload. If one goes by a name and the other by labels, say, the

@@ -41,12 +41,16 @@ func Records(ctx context.Context, client *records.Client, q RecordQuery) ([]v1al
 	if err != nil {
 		return nil, fmt.Errorf("list GateRecords: %w", err)
 	}
-	slices.SortFunc(found, func(a, b v1alpha1.GateRecord) int {
+	sortRecords(found)
+	return found, nil
+}
+
+func sortRecords(all []v1alpha1.GateRecord) {
+	slices.SortFunc(all, func(a, b v1alpha1.GateRecord) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Spec.Gate.Name, b.Spec.Gate.Name),
 			beginning(&b.Spec).Compare(beginning(&a.Spec)), b.Spec.PassedAt.Get().Compare(a.Spec.PassedAt.Get()),
 			b.Spec.UpdatedAt.Compare(a.Spec.UpdatedAt.Time), cmp.Compare(a.Name, b.Name))
 	})
-	return found, nil
 }
 
 func beginning(r *v1alpha1.GateRecordSpec) time.Time {

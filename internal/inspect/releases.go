@@ -40,38 +40,24 @@ type StageGate struct {
 	State    Progress `json:"state"`
 	Paused   bool     `json:"paused,omitempty"`
 	Message  string   `json:"message,omitempty"`
+	Source   *Gate    `json:"-"`
+	// chain is the same for gates that are linked.
+	chain *Gate
 }
-
-// Progress is one word for how far a gate is with its revision.
-type Progress string
-
-// The words.
-const (
-	ProgressOpened        Progress = "Opened"
-	ProgressOverridden    Progress = "Overridden"
-	ProgressRolledBack    Progress = "RolledBack"
-	ProgressUpdating      Progress = "Updating"
-	ProgressStuck         Progress = "Stuck"
-	ProgressSoaking       Progress = "Soaking"
-	ProgressNeedsApproval Progress = "NeedsApproval"
-	ProgressFailed        Progress = "Failed"
-	ProgressClosed        Progress = "Closed"
-	ProgressWaiting       Progress = "Waiting"
-)
 
 // FindReleases takes the gates that have or follow a revision, and adds those that their revisions come from.
 func FindReleases(ctx context.Context, f *Finder, gates []*Gate, now time.Time) (*Releases, error) {
-	b := &releaseBuilder{earlier: map[string][]*Gate{}, services: map[string]string{}}
-	if err := b.add(ctx, f, slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return g.Spec.Revision == "" && g.Spec.Follow == nil })); err != nil {
+	b := &releaseBuilder{earlier: map[string][]*Gate{}, services: map[string]string{}, chains: map[*Gate]*Gate{}}
+	if err := b.add(ctx, f, slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return !g.HasRevision() })); err != nil {
 		return nil, err
 	}
 	b.link()
 	depths, byService := map[string]int{}, map[string][]StageGate{}
 	for _, g := range b.gates {
 		service, stage := b.place(g)
-		state, message := progressOf(&g.Gate, now)
+		state, message := g.Progress(now)
 		depths[stage] = max(depths[stage], b.depth(g))
-		byService[service] = append(byService[service], StageGate{stage, g.title(), string(g.Spec.Revision), state, g.Status.Follow != nil && g.Status.Follow.Paused, message})
+		byService[service] = append(byService[service], StageGate{stage, g.Title(), string(g.Spec.Revision), state, g.IsPaused(), message, g, b.chainOf(g)})
 	}
 	order := func(a, b string) int { return cmp.Or(depths[a]-depths[b], cmp.Compare(a, b)) }
 	r := &Releases{Stages: append([]string{}, slices.SortedFunc(maps.Keys(depths), order)...), Services: []Service{}, Unread: slices.Compact(slices.Sorted(slices.Values(b.unread)))}
@@ -90,15 +76,17 @@ type releaseBuilder struct {
 	// services has the service of each name that is another's with a suffix, such as api-verified.
 	services map[string]string
 	depths   map[string]int
+	// chains leads from each linked gate towards one that stands for them all.
+	chains map[*Gate]*Gate
 }
 
 func (b *releaseBuilder) add(ctx context.Context, f *Finder, queue []*Gate) error {
 	for ; len(queue) > 0; queue = queue[1:] {
 		g := queue[0]
-		if _, isAdded := b.earlier[g.title()]; isAdded {
+		if _, isAdded := b.earlier[g.Title()]; isAdded {
 			continue
 		}
-		b.gates, b.earlier[g.title()] = append(b.gates, g), nil
+		b.gates, b.earlier[g.Title()] = append(b.gates, g), nil
 		for _, i := range slices.Sorted(maps.Keys(g.needs)) {
 			q := g.needs[i]
 			if q.Name == "" || !slices.ContainsFunc(g.Spec.Targets[i].Validators, func(v v1alpha1.Validator) bool { return v.Passed != nil }) {
@@ -110,7 +98,7 @@ func (b *releaseBuilder) add(ctx context.Context, f *Finder, queue []*Gate) erro
 			} else if end != "" {
 				b.unread = append(b.unread, q.String()+": "+end.Describe())
 			}
-			b.earlier[g.title()], queue = append(b.earlier[g.title()], found...), append(queue, found...)
+			b.earlier[g.Title()], queue = append(b.earlier[g.Title()], found...), append(queue, found...)
 		}
 	}
 	return nil
@@ -119,12 +107,17 @@ func (b *releaseBuilder) add(ctx context.Context, f *Finder, queue []*Gate) erro
 // link puts a gate before the one that its whenFailed names, and finds the names that belong together.
 func (b *releaseBuilder) link() {
 	for _, g := range b.gates {
-		if _, isShown := b.earlier[g.whenFailed.String()]; isShown {
+		if g.whenFailed.Name == "" {
+			continue
+		} else if _, isShown := b.earlier[g.whenFailed.String()]; isShown {
 			b.earlier[g.whenFailed.String()] = append(b.earlier[g.whenFailed.String()], g)
 		}
 	}
 	for _, g := range b.gates {
-		for _, other := range b.earlier[g.title()] {
+		for _, other := range b.earlier[g.Title()] {
+			if first, second := b.chainOf(other), b.chainOf(g); first != second {
+				b.chains[second] = first
+			}
 			if strings.HasPrefix(g.Name, other.Name+"-") {
 				b.services[g.Name] = other.Name
 			} else if strings.HasPrefix(other.Name, g.Name+"-") {
@@ -132,6 +125,14 @@ func (b *releaseBuilder) link() {
 			}
 		}
 	}
+}
+
+func (b *releaseBuilder) chainOf(g *Gate) *Gate {
+	if next := b.chains[g]; next != nil {
+		b.chains[g] = b.chainOf(next)
+		return b.chains[g]
+	}
+	return g
 }
 
 func (b *releaseBuilder) place(g *Gate) (service, stage string) {
@@ -151,44 +152,15 @@ func (b *releaseBuilder) place(g *Gate) (service, stage string) {
 
 // depth counts the gates before one. A circle ends where it comes round.
 func (b *releaseBuilder) depth(g *Gate) (depth int) {
-	if known, ok := b.depths[g.title()]; ok {
+	if known, ok := b.depths[g.Title()]; ok {
 		return known
 	} else if b.depths == nil {
 		b.depths = map[string]int{}
 	}
-	b.depths[g.title()] = 0
-	for _, other := range b.earlier[g.title()] {
+	b.depths[g.Title()] = 0
+	for _, other := range b.earlier[g.Title()] {
 		depth = max(depth, b.depth(other)+1)
 	}
-	b.depths[g.title()] = depth
+	b.depths[g.Title()] = depth
 	return depth
-}
-
-func progressOf(g *v1alpha1.Gate, now time.Time) (_ Progress, message string) {
-	opened := g.Status.OpenedCondition()
-	for _, c := range g.Status.Conditions {
-		if v1alpha1.IsStuck(c.Reason) && IsCurrent(g) {
-			return ProgressStuck, c.Message
-		}
-	}
-	switch unwritten := WhyNotUpdated(g); {
-	case !isTrusted(g, now), g.Spec.Revision == "":
-		return ProgressWaiting, WhyNotOpen(g, now)
-	case IsOpen(g, now) && unwritten != "":
-		return ProgressUpdating, unwritten
-	case IsOpen(g, now) && opened.Reason == v1alpha1.ReasonRollback:
-		return ProgressRolledBack, opened.Message
-	case opened.Reason == v1alpha1.ReasonOverridden && IsOpen(g, now):
-		return ProgressOverridden, opened.Message
-	case IsOpen(g, now):
-		return ProgressOpened, opened.Message
-	case IsStalled(g, now):
-		return ProgressFailed, opened.Message
-	case opened.Reason == v1alpha1.ReasonConsolidating:
-		return ProgressSoaking, opened.Message
-	case len(g.Status.Blockers) > 0 && g.Status.Blockers[0].Reason == v1alpha1.BlockerApproval,
-		approveCommand(g) != "" && slices.Contains(g.Status.AskedForApproval, g.Status.Revision):
-		return ProgressNeedsApproval, opened.Message
-	}
-	return ProgressClosed, opened.Message
 }

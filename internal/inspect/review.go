@@ -78,8 +78,8 @@ func (r *Review) addEarlierFailures(ctx context.Context, finder *Finder, g *Gate
 			if failure == "" && asksPassed {
 				failure = pastFailure(&other.Gate, revision)
 			}
-			if failure != "" && other.key() != g.key() {
-				r.Failures = append(r.Failures, other.title()+" "+failure)
+			if failure != "" && other.title != g.title {
+				r.Failures = append(r.Failures, other.Title()+" "+failure)
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,10 +23,11 @@ const rereadInterval = 10 * time.Second
 
 // Survey has all the gates of a namespace or of the cluster. It decodes only those that may be closed.
 type Survey struct {
-	cache    *informers.Cache
-	changed  queue.Signal
-	finder   *Finder
-	selector labels.Selector
+	cache     *informers.Cache
+	changed   queue.Signal
+	newFinder func() *Finder
+	finder    *Finder
+	selector  labels.Selector
 	// note is told what the user should know beside the result.
 	note func(string)
 	// scopes are what is asked for, and gates has those that could be listed, by namespace.
@@ -39,8 +39,8 @@ type Survey struct {
 
 // NewSurvey takes "" for all namespaces and the ClusterGates. Its reports are about the gates that match the selector.
 // Close it when done.
-func NewSurvey(config *rest.Config, finder *Finder, namespace string, selector labels.Selector, note func(string)) (s *Survey, err error) {
-	s = &Survey{changed: queue.NewSignal(), finder: finder, selector: selector, note: note, scopes: []Query{{Namespace: namespace}}}
+func NewSurvey(config *rest.Config, newFinder func() *Finder, namespace string, selector labels.Selector, note func(string)) (s *Survey, err error) {
+	s = &Survey{changed: queue.NewSignal(), newFinder: newFinder, finder: newFinder(), selector: selector, note: note, scopes: []Query{{Namespace: namespace}}}
 	if namespace == "" {
 		s.scopes = []Query{{}, {ClusterScoped: true}}
 	}
@@ -105,7 +105,7 @@ func (s *Survey) Watch(ctx context.Context, show func(context.Context) error) er
 			return nil
 		case <-s.changed:
 		case <-clock.C:
-			s.finder, s.linked = NewFinder(s.finder.client).WithContexts(s.finder.contexts), map[*object.Object]*Gate{}
+			s.finder, s.linked = s.newFinder(), map[*object.Object]*Gate{}
 		}
 		loaded, err := s.take(views)
 		if loaded {
@@ -152,6 +152,27 @@ func (s *Survey) take(views map[Query]*informers.View) (bool, error) {
 	return true, nil
 }
 
+// Trace follows the gates that are not open to their root causes.
+func (s *Survey) Trace(ctx context.Context, now time.Time) (*Report, error) {
+	var closed []*Gate
+	count := 0
+	for _, gates := range s.gates {
+		for _, o := range gates {
+			if !s.selector.Matches(o.Labels()) {
+				continue
+			}
+			count++
+			g, err := s.closed(ctx, o, now)
+			if err != nil {
+				return nil, err
+			} else if g != nil {
+				closed = append(closed, g)
+			}
+		}
+	}
+	return trace(count, closed, now, func(q Query) ([]*Gate, Mark, error) { return s.follow(ctx, q, now) })
+}
+
 // closed returns nil for a gate that is open.
 func (s *Survey) closed(ctx context.Context, o *object.Object, now time.Time) (g *Gate, err error) {
 	g, known := s.linked[o]
@@ -183,8 +204,7 @@ func isPlainlyOpen(gateJSON string, now time.Time) bool {
 // follow returns those of a query's gates that are not open. It asks the cluster only about what has not been listed.
 func (s *Survey) follow(ctx context.Context, q Query, now time.Time) (closed []*Gate, _ Mark, _ error) {
 	if q.Cluster != "" || !s.listed[Query{ClusterScoped: q.ClusterScoped}] && !s.listed[Query{ClusterScoped: q.ClusterScoped, Namespace: q.Namespace}] {
-		gates, end, err := s.finder.follow(ctx, q)
-		return slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return IsOpen(&g.Gate, now) }), end, err
+		return s.finder.followClosed(ctx, q, now)
 	}
 	for _, o := range s.selected(q) {
 		g, err := s.closed(ctx, o, now)

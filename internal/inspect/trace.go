@@ -26,9 +26,10 @@ type RootCause struct {
 	Gates      int `json:"gates"`
 	Namespaces int `json:"namespaces"`
 	// Nearest are the first few of the gates that it blocks directly, whose owners and description it has.
-	Nearest     []string `json:"nearest"`
-	Owners      []string `json:"owners,omitempty"`
-	Description string   `json:"description,omitempty"`
+	Nearest      []string `json:"nearest"`
+	NearestGates []*Gate  `json:"-"`
+	Owners       []string `json:"owners,omitempty"`
+	Description  string   `json:"description,omitempty"`
 
 	occurrences []occurrence
 }
@@ -49,37 +50,36 @@ type vertex struct {
 
 // tracer follows closed gates to what blocks them.
 type tracer struct {
-	*Survey
-	ctx      context.Context
+	// follow gives those of a query's gates that are not open.
+	follow   func(Query) ([]*Gate, Mark, error)
 	now      time.Time
-	byGate   map[Query]*vertex
+	byGate   map[string]*vertex
 	byQuery  map[Query]*vertex
 	all      []*vertex
 	blockers map[causeKey]*RootCause
 	searches int
 }
 
-// Trace follows the gates that are not open to their root causes.
-func (s *Survey) Trace(ctx context.Context, now time.Time) (*Report, error) {
-	t := &tracer{
-		Survey: s, ctx: ctx, now: now, byGate: map[Query]*vertex{}, byQuery: map[Query]*vertex{},
-		blockers: map[causeKey]*RootCause{},
-	}
-	report := &Report{Blockers: []*RootCause{}}
-	for _, gates := range s.gates {
-		for _, o := range gates {
-			if !s.selector.Matches(o.Labels()) {
-				continue
-			}
-			report.Gates++
-			g, err := s.closed(ctx, o, now)
-			if err != nil {
-				return nil, err
-			} else if g != nil {
-				report.Closed++
-				t.vertexOf(g).asked = true
-			}
-		}
+// Trace follows those of some gates that are not open to their root causes.
+func (f *Finder) Trace(ctx context.Context, gates []*Gate, now time.Time) (*Report, error) {
+	return trace(len(gates), notOpen(gates, now), now, func(q Query) ([]*Gate, Mark, error) { return f.followClosed(ctx, q, now) })
+}
+
+func (f *Finder) followClosed(ctx context.Context, q Query, now time.Time) ([]*Gate, Mark, error) {
+	gates, end, err := f.follow(ctx, q)
+	return notOpen(gates, now), end, err
+}
+
+func notOpen(gates []*Gate, now time.Time) []*Gate {
+	return slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return IsOpen(&g.Gate, now) })
+}
+
+// trace takes how many gates were asked about, and those of them that are not open.
+func trace(count int, closed []*Gate, now time.Time, follow func(Query) ([]*Gate, Mark, error)) (*Report, error) {
+	t := &tracer{follow: follow, now: now, byGate: map[string]*vertex{}, byQuery: map[Query]*vertex{}, blockers: map[causeKey]*RootCause{}}
+	report := &Report{Gates: count, Closed: len(closed), Blockers: []*RootCause{}}
+	for _, g := range closed {
+		t.vertexOf(g).asked = true
 	}
 	for i := 0; i < len(t.all); i++ { // which grows meanwhile
 		if v := t.all[i]; v.gate != nil {
@@ -102,10 +102,10 @@ func (s *Survey) Trace(ctx context.Context, now time.Time) (*Report, error) {
 }
 
 func (t *tracer) vertexOf(g *Gate) *vertex {
-	v := t.byGate[g.query()]
+	v := t.byGate[g.title]
 	if v == nil {
 		v = &vertex{gate: g}
-		t.byGate[g.query()], t.all = v, append(t.all, v)
+		t.byGate[g.title], t.all = v, append(t.all, v)
 	}
 	return v
 }
@@ -149,7 +149,7 @@ func (t *tracer) sum(b *RootCause) {
 		b.Description = sets.List(descriptions)[0]
 	}
 	for _, v := range reached[:min(len(reached), maxSelected)] {
-		b.Nearest = append(b.Nearest, v.gate.title())
+		b.Nearest, b.NearestGates = append(b.Nearest, v.gate.Title()), append(b.NearestGates, v.gate)
 	}
 	namespaces := sets.New[string]()
 	for i := 0; i < len(reached); i++ {
@@ -200,11 +200,11 @@ func (t *tracer) blameCycle(component []*vertex) {
 	}
 	var titles []string
 	for _, v := range members {
-		titles = append(titles, v.gate.title())
+		titles = append(titles, v.gate.Title())
 	}
 	slices.Sort(titles)
 	for _, v := range members {
-		t.blame(v, Cause{Type: causeCycle, Subject: ListSome(titles, 3), Detail: "these gates wait for each other", Since: closedSince(v.gate)})
+		t.blame(v, Cause{Type: causeCycle, Subject: ListSome(titles, 3), Detail: "these gates wait for each other", Since: v.gate.Since()})
 	}
 }
 

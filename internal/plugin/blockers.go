@@ -65,7 +65,7 @@ func (o *blockersOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.all {
 		namespace = ""
 	}
-	s, err := inspect.NewSurvey(c.config, c.finder(), namespace, selector, func(text string) { note(cmd.ErrOrStderr(), "%s", text) })
+	s, err := inspect.NewSurvey(c.config, c.finder, namespace, selector, func(text string) { note(cmd.ErrOrStderr(), "%s", text) })
 	if err != nil {
 		return err
 	}

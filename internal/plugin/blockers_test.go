@@ -65,7 +65,10 @@ func reportOn(t *testing.T, gates []string, selector string, now time.Time) *ins
 		server.Put(gate)
 	}
 	asked, _ := labels.Parse(selector)
-	s, err := inspect.NewSurvey(server.Config(), inspect.NewFinder(fake.NewSimpleDynamicClient(runtime.NewScheme())), "", asked, func(text string) { t.Error(text) })
+	finder := func() *inspect.Finder {
+		return inspect.NewFinder(fake.NewSimpleDynamicClient(runtime.NewScheme()), nil)
+	}
+	s, err := inspect.NewSurvey(server.Config(), finder, "", asked, func(text string) { t.Error(text) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
 
 	"gate.sh/controller/internal/inspect"
+	"gate.sh/controller/internal/plugin/change"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -74,7 +76,7 @@ func (o *exceptOptions) run(cmd *cobra.Command, args []string) error {
 	outcome := "has no exception for " + exception.Workloads() + " any more"
 	if !o.end {
 		outcome = "leaves " + exception.Workloads() + " alone until " + exception.Until.Format(time.RFC3339)
-		exception.By, err = c.author(cmd, "exception")
+		exception.By, err = c.changes(cmd).Author(cmd.Context(), "exception")
 		if err != nil {
 			return err
 		}
@@ -82,16 +84,16 @@ func (o *exceptOptions) run(cmd *cobra.Command, args []string) error {
 	var gate *unstructured.Unstructured
 	var fromGit bool
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		found, err := patchSpec(cmd.Context(), c, key, map[string]any{}, patchOptions{dryRun: true})
+		found, err := c.changes(cmd).Look(cmd.Context(), key)
 		if err != nil {
 			return err
 		}
-		fromGit = fluxOwns(found, "exceptions")
+		fromGit = change.FluxOwns(found, "exceptions")
 		next, err := o.next(found, exception, time.Now())
 		if err != nil {
 			return fmt.Errorf("%s %w", inspect.Title(key), err)
 		}
-		gate, err = patchSpec(cmd.Context(), c, key, map[string]any{"exceptions": next}, patchOptions{resourceVersion: found.GetResourceVersion()})
+		gate, err = c.changes(cmd).Patch(cmd.Context(), key, metav1.ObjectMeta{ResourceVersion: found.GetResourceVersion()}, map[string]any{"exceptions": next})
 		return err
 	})
 	if err != nil {

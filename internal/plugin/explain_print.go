@@ -76,7 +76,7 @@ func gateOutline(x inspect.Explanation, colours palette) outline {
 		}
 		o.add("Override: %s", strings.TrimSuffix(text+": "+override.Reason, ": "))
 		if override.Then != nil {
-			o.add("Then: %s", describeOverride(inspect.AsOverride(*override.Then)))
+			o.add("Then: %s", inspect.DescribeOverride(inspect.AsOverride(*override.Then)))
 		}
 	}
 	if x.Deleting {
@@ -98,7 +98,7 @@ func gateOutline(x inspect.Explanation, colours palette) outline {
 	}
 	o.addClocks(x)
 	for _, q := range x.Queries {
-		o.add("Query %s: %s", q.Path, describeQuery(q))
+		o.add("Query %s: %s", q.Path, inspect.DescribeQuery(q))
 	}
 	for _, blocker := range x.Blockers {
 		o.add("Blocked by: %s", blocker)
@@ -137,13 +137,13 @@ func (o *outline) addAuthority(x inspect.Explanation) {
 		o.add("Locked: update and patch change only its revision")
 	}
 	for _, guard := range x.Guards {
-		o.add("Guards: %s", describeGuard(guard))
+		o.add("Guards: %s", inspect.DescribeGuard(guard))
 	}
 	for _, exception := range x.Exceptions {
-		o.add("Exception: %s", describeException(exception))
+		o.add("Exception: %s", inspect.DescribeException(exception))
 	}
 	for _, other := range x.OtherGuards {
-		o.add("Also in the way: %s", describeOtherGuard(other))
+		o.add("Also in the way: %s", inspect.DescribeOtherGuard(other))
 	}
 	if x.NotEnforced != "" {
 		o.add("Not enforced: %s", x.NotEnforced)
@@ -179,17 +179,6 @@ func (o *outline) addClocks(x inspect.Explanation) {
 	if !x.Deadline.IsZero() {
 		o.add("Deadline: %s", x.Deadline.UTC().Format(time.RFC3339))
 	}
-}
-
-func describeQuery(q v1alpha1.QueryStatus) string {
-	text := q.Result
-	if q.Problem != "" {
-		text += " (" + q.Problem + ")"
-	}
-	if q.Value != "" {
-		text += ", last measured " + q.Value
-	}
-	return text
 }
 
 func describePassed(all []v1alpha1.PassedRevision) string {

@@ -34,7 +34,7 @@ func TestAnExplanationGrowsWithTheGates(t *testing.T) {
 	for documents, want := range map[string]string{tangle: "and 50 more gates", chain: "Gate shop/g20: Closed (GateConditionNotMet) [too deep"} {
 		client := fakeCluster(t, documents)
 		explain := func(everyGate bool) string {
-			finder := inspect.NewFinder(client)
+			finder := inspect.NewFinder(client, nil)
 			first, err := finder.Find(t.Context(), inspect.Query{Namespace: "shop", Name: "g00"})
 			if err != nil {
 				t.Fatal(err)

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"gate.sh/controller/internal/inspect"
+	"gate.sh/controller/internal/plugin/change"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -49,12 +49,9 @@ func connect(flags *genericclioptions.ConfigFlags) (*cluster, error) {
 	return c, err
 }
 
-func (c *cluster) get(ctx context.Context, key types.NamespacedName) (v1alpha1.Gate, error) {
-	stored, err := inspect.QueryFor(key).Client(c.client).Get(ctx, key.Name, metav1.GetOptions{})
-	if err != nil {
-		return v1alpha1.Gate{}, fmt.Errorf("%s: %w", inspect.Title(key), err)
-	}
-	return inspect.Decode(stored), nil
+// changes prints its notes.
+func (c *cluster) changes(cmd *cobra.Command) change.Client {
+	return change.Client{Dynamic: c.client, Note: func(text string) { note(cmd.ErrOrStderr(), "%s", text) }}
 }
 
 // connectFor also reads the argument that names a gate.
@@ -65,36 +62,6 @@ func connectFor(flags *genericclioptions.ConfigFlags, arg string) (*cluster, typ
 	}
 	key, err := parseGate(arg, c.namespace)
 	return c, key, err
-}
-
-// fieldManager does not start with kubectl, since Flux undoes the changes of all that do.
-const fieldManager = "gate-plugin"
-
-type patchOptions struct {
-	dryRun bool
-	// resourceVersion, if set, is the one that the gate must still have.
-	resourceVersion string
-	annotations     map[string]string
-}
-
-// patchSpec merges fields into a gate's spec.
-func patchSpec(ctx context.Context, c *cluster, key types.NamespacedName, spec map[string]any, o patchOptions) (*unstructured.Unstructured, error) {
-	patch, err := json.Marshal(struct {
-		Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
-		Spec     map[string]any    `json:"spec"`
-	}{metav1.ObjectMeta{ResourceVersion: o.resourceVersion, Annotations: o.annotations}, spec})
-	if err != nil {
-		return nil, err
-	}
-	options := metav1.PatchOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict}
-	if o.dryRun {
-		options.DryRun = []string{metav1.DryRunAll}
-	}
-	gate, err := inspect.QueryFor(key).Client(c.client).Patch(ctx, key.Name, types.MergePatchType, patch, options)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", inspect.Title(key), err)
-	}
-	return gate, nil
 }
 
 // parseGate reads NAME or KIND/NAME, as kubectl prints it. A ClusterGate gets no namespace.

@@ -47,7 +47,7 @@ func (o *historyOptions) run(cmd *cobra.Command, args []string) error {
 	if o.revision != "" {
 		return o.showRevision(cmd, c, key)
 	}
-	gate, err := c.get(cmd.Context(), key)
+	gate, err := inspect.Get(cmd.Context(), c.client, key)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 
+	"gate.sh/controller/internal/plugin/change"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
@@ -73,7 +74,7 @@ func (o *notifyOptions) run(cmd *cobra.Command, args []string) error {
 func (o *notifyOptions) sendTest(ctx context.Context, client dynamic.ResourceInterface, name string) (result v1alpha1.NotifierTest, _ error) {
 	id := rand.Text()
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.TestAnnotation, id)
-	if _, err := client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}); err != nil {
+	if _, err := client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: change.FieldManager}); err != nil {
 		return result, err
 	}
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, o.timeout, false, func(ctx context.Context) (bool, error) {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"gate.sh/controller/internal/inspect"
-	"gate.sh/controller/pkg/apis/gate/v1alpha1"
+	"gate.sh/controller/internal/plugin/change"
 )
 
 // concurrentOverrides is how many gates are changed at once.
@@ -47,7 +47,7 @@ func (o *overrideOptions) changeSelected(cmd *cobra.Command, c *cluster) error {
 		return printGates(cmd.OutOrStdout(), o.output, gates, "")
 	}
 	for _, g := range gates {
-		if o.needsRevision(g) {
+		if o.NeedsRevision(g) {
 			return fmt.Errorf("%s has a revision: give --current-revision to open each gate for the one that it has, or --all-revisions", inspect.Title(keyOf(g)))
 		}
 	}
@@ -57,21 +57,20 @@ func (o *overrideOptions) changeSelected(cmd *cobra.Command, c *cluster) error {
 	if len(gates) > 1 && !o.yes {
 		return fmt.Errorf("nothing has been changed: give --yes to %s these %d gates", cmd.Name(), len(gates))
 	}
-	by, err := o.author(cmd, c)
-	if err != nil {
+	if err := o.findAuthor(cmd, c); err != nil {
 		return err
 	}
-	changes, errs := make([]overrideChange, len(gates)), make([]error, len(gates))
+	changes, errs := make([]change.Overridden, len(gates)), make([]error, len(gates))
 	var changing errgroup.Group
 	changing.SetLimit(concurrentOverrides)
 	for i, g := range gates {
 		changing.Go(func() error {
-			changes[i], errs[i] = o.change(cmd.Context(), c, keyOf(g), by)
+			changes[i], errs[i] = c.changes(cmd).Override(cmd.Context(), keyOf(g), o.Override)
 			return nil
 		})
 	}
 	_ = changing.Wait() // the errors are in errs
-	changes = slices.DeleteFunc(changes, func(change overrideChange) bool { return change.gate == nil })
+	changes = slices.DeleteFunc(changes, func(done change.Overridden) bool { return done.Gate == nil })
 	return errors.Join(append(errs, o.print(cmd, changes))...)
 }
 
@@ -88,7 +87,7 @@ func (o *overrideOptions) list(cmd *cobra.Command, c *cluster) ([]*unstructured.
 	err := pages.EachListItemWithAlloc(cmd.Context(), metav1.ListOptions{LabelSelector: o.labels}, func(item runtime.Object) error {
 		g := item.(*unstructured.Unstructured)
 		matched = true
-		if o.state != "" || inspect.Decode(g).Spec.Override != nil {
+		if o.State != "" || inspect.Decode(g).Spec.Override != nil {
 			gates = append(gates, g)
 		}
 		return nil
@@ -105,24 +104,12 @@ func printSelected(w io.Writer, verb string, gates []*unstructured.Unstructured)
 	fmt.Fprintf(w, "Gates to %s:\n", verb)
 	rows := [][]string{{"NAMESPACE", "NAME", "STATE", "REVISION", "PRESENT OVERRIDE"}}
 	for _, u := range gates {
-		var overrides []string
-		for _, present := range currentOverrides(u, time.Now()) {
-			overrides = append(overrides, describeOverride(present.Override))
-		}
 		g := inspect.Decode(u)
-		rows = append(rows, []string{g.Namespace, g.Name, string(g.Status.State), string(g.Spec.Revision), strings.Join(overrides, ", and then ")})
+		rows = append(rows, []string{g.Namespace, g.Name, string(g.Status.State), string(g.Spec.Revision), inspect.DescribeOverrides(&g, time.Now())})
 	}
 	return printTable(w, rows)
 }
 
 func keyOf(gate *unstructured.Unstructured) types.NamespacedName {
 	return types.NamespacedName{Namespace: gate.GetNamespace(), Name: gate.GetName()}
-}
-
-// author is nil if the command writes no name.
-func (o *overrideOptions) author(cmd *cobra.Command, c *cluster) (*v1alpha1.User, error) {
-	if o.state == "" && !o.keepPrevious {
-		return nil, nil
-	}
-	return c.author(cmd, "override")
 }

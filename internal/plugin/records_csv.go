@@ -40,7 +40,7 @@ func printRecordsCSV(w io.Writer, all []v1alpha1.GateRecord) error {
 		}
 		rows = append(rows, []string{
 			cell(record.Namespace), cell(r.Gate.Name), cell(string(r.Revision)), string(r.Outcome), cell(r.RequestedBy), verified, instant(r.RequestedAt), instant(r.PassedAt),
-			cell(approversOf(r)...), cell(comments...), cell(class), generation, cell(evidence.Soak), cell(describeTargets(evidence)...), cell(describeQueries(evidence)...), cell(events...),
+			cell(approversOf(r)...), cell(comments...), cell(class), generation, cell(evidence.Soak), cell(inspect.DescribeTargets(evidence)...), cell(inspect.DescribeQueries(evidence)...), cell(events...),
 		})
 	}
 	return csv.NewWriter(w).WriteAll(rows)

@@ -75,21 +75,33 @@ func (o *releasesOptions) run(cmd *cobra.Command, _ []string) error {
 }
 
 func printReleases(w io.Writer, r *inspect.Releases) error {
-	rows := [][]string{append([]string{"SERVICE"}, r.Stages...)}
-	for _, service := range r.Services {
-		cells := map[string][]string{}
-		for _, g := range service.Gates {
-			text := cmp.Or(g.Revision, "-") + " " + string(g.State)
-			if g.Paused {
-				text += " (paused)"
-			}
-			cells[g.Stage] = append(cells[g.Stage], text)
+	for i, table := range r.Tables() {
+		rows := [][]string{append([]string{"SERVICE"}, table.Stages...)}
+		for _, service := range table.Services {
+			rows = append(rows, releaseRow(service, table.Stages))
 		}
-		row := []string{service.Name}
-		for _, stage := range r.Stages {
-			row = append(row, strings.Join(cells[stage], ", "))
+		if i > 0 {
+			fmt.Fprintln(w)
 		}
-		rows = append(rows, row)
+		if err := printTable(w, rows); err != nil {
+			return err
+		}
 	}
-	return printTable(w, rows)
+	return nil
+}
+
+func releaseRow(service inspect.Service, stages []string) []string {
+	cells := map[string][]string{}
+	for _, g := range service.Gates {
+		text := cmp.Or(g.Revision, "-") + " " + string(g.State)
+		if g.Paused {
+			text += " (paused)"
+		}
+		cells[g.Stage] = append(cells[g.Stage], text)
+	}
+	row := []string{service.Name}
+	for _, stage := range stages {
+		row = append(row, strings.Join(cells[stage], ", "))
+	}
+	return row
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,6 +32,12 @@ func TestTheTableOfReleases(t *testing.T) {
 	after := func(namespace, name string) string {
 		return `targets: [{name: Earlier, selector: {apiVersion: gate.sh/v1alpha1, kind: Gate, namespace: ` + namespace + `, name: ` + name + `}, validators: [{passed: {}}]}], `
 	}
+	var teams, tables []string
+	for i := range 5 {
+		first, second := fmt.Sprint("first", i), fmt.Sprint("second", i)
+		teams = append(teams, gateDoc(first+"/api", always)+gateDoc(second+"/api", after(first, "api")+"revision: v1"))
+		tables = append(tables, "SERVICE "+first+" "+second+" | api v1 Opened v1 Opened")
+	}
 	for name, c := range map[string]struct{ documents, namespace, want string }{
 		"stages are in the order of the release": {
 			gateDoc("staging/api", always) + gateDoc("europe/api", after("staging", "api")+"revision: v1, when: [{approval: {}}]") + gateDoc("asia/api", after("europe", "api")+"follow: {target: Earlier}") +
@@ -45,6 +52,10 @@ func TestTheTableOfReleases(t *testing.T) {
 			gateDoc("shop/api", after("shop", "api-verified")+"revision: v1") + gateDoc("shop/api-verified", always) + gateDoc("shop/api-docs", always),
 			"", "SERVICE shop/verified shop | api v1 Opened v1 Opened | api-docs - v1 Opened",
 		},
+		"teams with stages of their own get tables of their own": {
+			gateDoc("a/api", always) + gateDoc("a/web", always) + gateDoc("b/cart", always), "", "SERVICE a | api v1 Opened | web v1 Opened | | SERVICE b | cart v1 Opened",
+		},
+		"a name that very many have is not one service": {strings.Join(teams, ""), "", strings.Join(tables, " | | ")},
 		"labels decide": {
 			gateDoc("shop/a, labels: {app.kubernetes.io/name: api, gate.sh/stage: canary}", "revision: v1, when: [{approval: {}}], failWhen: [{field: metadata.name, exists: true}]"),
 			"", "SERVICE canary | api v1 Failed",
@@ -56,7 +67,7 @@ func TestTheTableOfReleases(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			finder := inspect.NewFinder(fakeCluster(t, c.documents))
+			finder := inspect.NewFinder(fakeCluster(t, c.documents), nil)
 			gates, err := finder.Find(t.Context(), inspect.Query{Namespace: c.namespace})
 			if err != nil {
 				t.Fatal(err)

@@ -35,7 +35,7 @@ func newRoot() *cobra.Command {
 	config.AddFlags(root.PersistentFlags())
 	root.AddCommand(newWait(config), newOverride(config, "open", v1alpha1.Opened), newOverride(config, "close", v1alpha1.Closed), newOverride(config, "resume", ""))
 	root.AddCommand(newDecide(config, "approve", v1alpha1.Approved), newDecide(config, "reject", v1alpha1.Rejected), newExcept(config), newHistory(config), newRecords(config), newNotify(config))
-	root.AddCommand(newPromote(config), newEval(config), newExplain(config), newBlockers(config), newReleases(config), newGraph(config), newGrants(config), newVersion())
+	root.AddCommand(newPromote(config), newEval(config), newExplain(config), newBlockers(config), newReleases(config), newUI(config), newGraph(config), newGrants(config), newVersion())
 	return root
 }
 

@@ -132,7 +132,7 @@ func noteOtherGuards(cmd *cobra.Command, c *cluster, open []*unstructured.Unstru
 		}
 		g := inspect.Decode(u)
 		for _, other := range guarding.Others(ctx, &g, time.Now()) {
-			note(cmd.ErrOrStderr(), "a workload of gate %s may still be refused: %s", g.Name, describeOtherGuard(other))
+			note(cmd.ErrOrStderr(), "a workload of gate %s may still be refused: %s", g.Name, inspect.DescribeOtherGuard(other))
 		}
 	}
 }

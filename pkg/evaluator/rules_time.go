@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"gate.sh/controller/internal/rules/condition"
 	"gate.sh/controller/internal/rules/window"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -11,6 +12,9 @@ const (
 	// lastYear is the last that RFC 3339, and so a status, can have.
 	lastYear = 9999
 )
+
+// Windows gives the time conditions of the gate's own when and or.
+func (p *Program) Windows() condition.Windows { return p.clause.Windows() }
 
 func (e *evaluation) nextEdge(w window.Window) window.Edge {
 	return w.Next(e.in.Now, e.stepsPerWindow())

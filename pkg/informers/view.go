@@ -1,6 +1,7 @@
 package informers
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -143,8 +144,20 @@ func (v *View) List(selector labels.Selector) ([]*object.Object, Health) {
 	return v.list(Selection{Selector: selector}), v.health()
 }
 
-func (v *View) list(s Selection) (found []*object.Object) {
-	for o := range v.serving.selected(v.namespace, s) {
+// ListIn is List for one of the view's namespaces, or for all of them with "".
+func (v *View) ListIn(namespace string, selector labels.Selector) ([]*object.Object, Health) {
+	v.group.cache.mu.RLock()
+	defer v.group.cache.mu.RUnlock()
+	if v.namespace != "" && namespace != "" && namespace != v.namespace {
+		return nil, v.health()
+	}
+	return v.listIn(cmp.Or(namespace, v.namespace), Selection{Selector: selector}), v.health()
+}
+
+func (v *View) list(s Selection) []*object.Object { return v.listIn(v.namespace, s) }
+
+func (v *View) listIn(namespace string, s Selection) (found []*object.Object) {
+	for o := range v.serving.selected(namespace, s) {
 		if s.Selector == nil || !o.LargeLabels() || !o.Whole() || s.Selector.Matches(o.Labels()) {
 			found = append(found, o)
 		}

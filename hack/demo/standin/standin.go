@@ -1,5 +1,5 @@
 // Package standin plays the parts of docs/guides/promote.md that a bare control plane lacks: rollouts, traffic and
-// the reader's patience. The demo and the guide's test share it.
+// the reader's patience. It also has the playground's shop. The demo and the tests share both.
 package standin
 
 import (

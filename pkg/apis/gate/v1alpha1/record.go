@@ -55,7 +55,12 @@ type GateRecordList struct {
 // RecordName is the name of a revision's record. It is the same on every replica, so no record is made twice.
 func RecordName(gateName, originalUID, revision string) string {
 	sum := sha256.Sum256([]byte(originalUID + " " + revision))
-	return fmt.Sprintf("%s-%x", strings.TrimRight(gateName[:min(len(gateName), 200)], ".-"), sum[:10])
+	return fmt.Sprintf("%s%x", RecordNamePrefix(gateName), sum[:10])
+}
+
+// RecordNamePrefix starts the names of a gate's records.
+func RecordNamePrefix(gateName string) string {
+	return strings.TrimRight(gateName[:min(len(gateName), 200)], ".-") + "-"
 }
 
 // Outcome is what has become of a revision.
