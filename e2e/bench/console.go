@@ -70,6 +70,7 @@ func (b *bench) console() {
 	for _, r := range proxy.Requests(testenv.AnyRequest)[len(before):] {
 		if !r.IsWatch() {
 			others++
+			step("%s", r)
 		}
 	}
 	b.report("requests meanwhile: watches renewed", float64(len(proxy.Requests(testenv.AnyRequest))-len(before)-others))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
@@ -86,12 +87,14 @@ func TestAnActionFromAnOutdatedPageIsRefused(t *testing.T) {
 	AssertEqual(t, "approvals", s.RunKubectl("get", "gateapprovals", "-o=name"), "")
 	p.press(input.Escape)
 
+	p.waitFor("the edit", `document.querySelector("a.open[href*='generation=3']")`)
 	p.begin("a.open")
 	p.write("a fix")
 	s.Admin().Does("gate close api --reason incident")
 	refused("the override is now Closed", "incident")
 	p.press(input.Escape)
-	p.begin("a.promote")
+	p.sees("#summary", "by hand: incident")
+	p.begin("a.promote", "stays closed until that ends")
 	p.write("v3")
 	g.Delete()
 	s.Gate("api", "revision: v2\n"+needsApproval)
@@ -142,15 +145,19 @@ func TestAPageSaysWhenItIsOutOfDate(t *testing.T) {
 	proxy.ExpireWatches(testenv.AnyRequest)
 	p.sees("#page", "Out of date", "does not accept your credentials", "Log in again")
 	p.excuse("409")
-	p.begin("a.approve")
+	p.begin("a.approve", "What you see is out of date")
 	p.activate("dialog button")
 	p.sees("#refusal", "does not accept your credentials")
 	p.press(input.Escape)
 	lift()
 	recovers()
 
-	t.Log("the console ends")
+	t.Log("the console stands still, and then ends")
 	p.excuse("net::ERR_")
+	Must(t, p.Signal(syscall.SIGSTOP))
+	p.sees("body", "Out of date", "the console stopped answering")
+	Must(t, p.Signal(syscall.SIGCONT))
+	recovers()
 	Must(t, p.Stop())
 	p.sees("body", "Out of date", "the console stopped answering")
 }

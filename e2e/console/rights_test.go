@@ -3,10 +3,12 @@
 package console
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
 	. "gate.sh/controller/e2e/harness"
+	"gate.sh/controller/internal/testing/testenv"
 )
 
 func TestAUserIsToldWhatTheyLack(t *testing.T) {
@@ -51,6 +53,20 @@ func TestAUserIsToldWhatTheyLack(t *testing.T) {
 
 	grant("approve", "gateapprovals", "create")
 	reloadUntil("/approvals", "#mine a.approve", "Approve")
+}
+
+func TestAUserWhoseNameIsNotKnown(t *testing.T) {
+	s := withPolicies(t)
+	s.Gate("api", "revision: v1\nor: [{approval: {count: 2}}, {approval: {count: 3}}]")
+	proxy := s.Proxy()
+	kubeconfig, err := s.WriteKubeconfig(proxy.Config)
+	Must(t, err)
+	lift := proxy.Fail(testenv.PathContains("selfsubjectreviews"), http.StatusInternalServerError)
+	p := start(s, kubeconfig).open(t)
+	p.visit("/approvals")
+	p.sees("main", "has not said who you are", "All that wait api")
+	lift()
+	p.sees("#mine", "api", "0 of 2 approvals")
 }
 
 func TestAClusterWithoutTheCRDs(t *testing.T) {

@@ -114,7 +114,7 @@ func (s shop) gate() {
 	s.visit("/gates/production/billing")
 	s.sees("#summary", "Closed", "Last opened for v1.8.2", "#finance")
 	s.sees("#rules", "Staging Gate staging/billing Met has passed this revision", "It is a time from", "Not met")
-	s.sees("#week", "Today", "closed")
+	s.sees("#week", "Today", ":00–")
 	s.waitFor("seven days", `document.querySelectorAll("#week th").length === 7 && document.querySelector("#week rect")`)
 	s.seesExactly("#graph .name", "billing billing freeze billing")
 	s.check("gate")

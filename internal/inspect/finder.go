@@ -55,11 +55,12 @@ func (q Query) String() string {
 
 // foundClass is a GateClass, or a mark in its place.
 type foundClass struct {
-	rules    v1alpha1.Rules
-	contact  Contact
-	compiled *evaluator.Class
-	mark     Mark
-	version  string
+	rules      v1alpha1.Rules
+	contact    Contact
+	compiled   *evaluator.Class
+	mark       Mark
+	version    string
+	generation int64
 }
 
 func (f *Finder) class(ctx context.Context, cluster, name string) (foundClass, error) {
@@ -76,7 +77,7 @@ func (f *Finder) class(ctx context.Context, cluster, name string) (foundClass, e
 		var class v1alpha1.GateClass
 		_ = json.Unmarshal([]byte(text), &class) // the gate's status tells of an invalid class
 		found.rules, found.compiled = class.Spec.Rules, evaluator.Compiler{}.CompileClass([]byte(text))
-		found.contact = ContactOf(class.Annotations)
+		found.contact, found.generation = ContactOf(class.Annotations), class.Generation
 		found.version = fmt.Sprint(class.UID, class.Generation, found.contact)
 	}
 	f.classes[name+inCluster(cluster)] = found
@@ -93,7 +94,7 @@ func (f *Finder) link(ctx context.Context, cluster, gateJSON string) (*Gate, err
 			return nil, err
 		}
 		program, g.classMark = program.WithClass(class.compiled, nil), class.mark
-		g.classContact, g.classVersion = class.contact, class.version
+		g.classContact, g.classVersion, g.classGeneration = class.contact, class.version, class.generation
 		spec, rules := &g.Spec, &class.rules
 		spec.Targets, spec.Operation, spec.Conditions, spec.FailWhen, spec.External = rules.Targets, rules.Operation, rules.Conditions, rules.FailWhen, rules.External
 		spec.Follow, spec.AllowRollback, spec.Updates, spec.Consolidation, spec.Deadline = rules.Follow, rules.AllowRollback, rules.Updates, rules.Consolidation, rules.Deadline
@@ -121,6 +122,9 @@ func (f *Finder) link(ctx context.Context, cluster, gateJSON string) (*Gate, err
 		if namespace, problem := read.In(g.Namespace, !q.ClusterScoped); problem == nil {
 			q.Namespace = namespace
 			g.needs[i] = q
+			if _, asksPassed := revisionAskedBy(g.Spec.Targets[i], ""); asksPassed && q.Name != "" {
+				g.asksPassed = append(g.asksPassed, q)
+			}
 		}
 	}
 	return g, nil
@@ -164,9 +168,6 @@ func (f *Finder) Find(ctx context.Context, q Query) ([]*Gate, error) {
 			result.err = fmt.Errorf("reading %s: %w", q, result.err)
 		}
 		f.found[q] = result
-		for _, g := range result.gates {
-			f.found[g.Query()] = foundGates{gates: []*Gate{g}}
-		}
 	}
 	return result.gates, result.err
 }

@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -18,11 +20,15 @@ import (
 const (
 	// idleWatch is how long a watch outlives its last use.
 	idleWatch = 10 * time.Minute
+	// longestSilence has room for a watch to be replaced after it has missed its bookmark.
+	longestSilence = 90 * time.Second
 	// A watch that was refused is stopped, or it would fill the audit log. It is tried again after a pause, which is short if a person asks.
 	shortPause, longPause = 2 * time.Second, 5 * time.Minute
 )
 
 var (
+	errSilent = errors.New("the API server has sent nothing for a while")
+
 	classResource  = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.GateClassKind), Plural: v1alpha1.GateClassResource}
 	recordResource = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.GateRecordKind), Plural: v1alpha1.GateRecordResource, Namespaced: true}
 )
@@ -45,7 +51,7 @@ type watch struct {
 	view      *informers.View
 	used      time.Time
 	hasLoaded bool
-	// err is why the watch has been failing since failedAt, or nil.
+	// err is why the watch is failing, or nil. failedAt is when it was refused, or else when it last heard anything.
 	err      error
 	failedAt time.Time
 	// linked has the gate that was last made of each object.
@@ -136,19 +142,20 @@ func (w *watch) check() {
 	if w.view == nil {
 		return
 	}
-	switch health := w.view.Health(); {
-	case health.Phase == informers.Ready:
-		w.hasLoaded, w.err = true, nil
+	// By the wall clock, which goes on while a laptop sleeps.
+	switch health, heard := w.view.Health(), w.view.Heard().Round(0); {
 	case health.Phase == informers.Forbidden:
 		w.stop()
 		w.err, w.failedAt = health.Err, w.used
 	case health.Err != nil && w.isRefused():
 		w.stop()
 		w.failedAt = w.used
-	case health.Err != nil && w.err == nil:
-		w.err, w.failedAt = health.Err, w.used
 	case health.Err != nil:
-		w.err = health.Err
+		w.err, w.failedAt = health.Err, heard
+	case !heard.IsZero() && time.Since(heard) > longestSilence:
+		w.err, w.failedAt = cmp.Or(w.err, errSilent), heard
+	case health.Phase == informers.Ready:
+		w.hasLoaded, w.err = true, nil
 	}
 }
 

@@ -31,11 +31,14 @@ type Gate struct {
 	whenFailed Query
 	// needs has an entry for each target that selects gates, by the target's index.
 	needs map[int]Query
+	// asksPassed are those of them that name a gate, and ask it with passed.
+	asksPassed []Query
 	// classMark says why its class could not be read. Otherwise Spec has the rules of that.
 	classMark    Mark
 	classContact Contact
 	// classVersion tells whether the rules are still those of the class.
-	classVersion string
+	classVersion    string
+	classGeneration int64
 	// windows are the time conditions of the gate's own when and or.
 	windows condition.Windows
 	// reads has an entry for each target, unless the rules are invalid.

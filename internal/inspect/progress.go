@@ -81,20 +81,28 @@ func (g *Gate) Since() time.Time {
 	return since.UTC()
 }
 
-// LastOpened is the revision that the gate has let through most recently, or "".
+// LastOpened is the revision that the gate has let through most recently. It is "" if there is none, or the status no longer tells.
 func (g *Gate) LastOpened() string {
-	if at := slices.IndexFunc(g.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.State == v1alpha1.Opened }); at >= 0 {
-		return g.Status.History[at].Revision
-	} else if len(g.Status.PassedRevisions) > 0 {
-		return g.Status.PassedRevisions[0].Revision
+	s := &g.Status
+	switch at := slices.IndexFunc(s.History, func(e v1alpha1.HistoryEntry) bool { return e.State == v1alpha1.Opened }); {
+	case at >= 0:
+		return s.History[at].Revision
+	case s.Updates != nil:
+		return s.Updates.Revision
+	case s.WhenFailed != nil:
+		return s.WhenFailed.Last
+	case len(s.PassedRevisions) == 1 && s.WithdrawnRevisions == nil: // or it may have been rolled back
+		return s.PassedRevisions[0].Revision
 	}
 	return ""
 }
 
-// Runs is the revision that is deployed, as far as the gate can tell: what it follows in a workload, or else what it has last let through.
+// Runs is the revision that is deployed: what the gate follows in a workload, or else what it has last let through. It is "" if the gate cannot tell.
 func (g *Gate) Runs() string {
 	if f := g.Spec.Follow; f != nil && f.Repository+f.Field != "" && g.Status.Follow != nil {
 		return g.Status.Follow.Latest
+	} else if u := g.Status.Updates; u != nil && len(u.Written) < max(len(g.Spec.Updates), 1) {
+		return ""
 	}
 	return g.LastOpened()
 }
@@ -103,7 +111,7 @@ func (g *Gate) Runs() string {
 func (g *Gate) RollbackTargets() (revisions []string) {
 	for i, r := range g.Status.PassedRevisions {
 		isOlder := i > 0 || g.hasWithdrawnLater(r.Revision)
-		if isOlder && r.Revision != string(g.Spec.Revision) && !r.WithdrawnEarlier && !r.AllRevisions {
+		if isOlder && r.Revision != string(g.Spec.Revision) && !r.WithdrawnEarlier && !r.AllRevisions && (g.Spec.ClassName == "" || r.ClassName == g.Spec.ClassName) {
 			revisions = append(revisions, r.Revision)
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
 
 // The labels that put a gate in the table of releases, where its name and namespace would not.
@@ -41,82 +39,105 @@ type StageGate struct {
 	Paused   bool     `json:"paused,omitempty"`
 	Message  string   `json:"message,omitempty"`
 	Source   *Gate    `json:"-"`
+	service  string
 	// chain is the same for gates that are linked.
 	chain *Gate
 }
 
 // FindReleases takes the gates that have or follow a revision, and adds those that their revisions come from.
 func FindReleases(ctx context.Context, f *Finder, gates []*Gate, now time.Time) (*Releases, error) {
-	b := &releaseBuilder{earlier: map[string][]*Gate{}, services: map[string]string{}, chains: map[*Gate]*Gate{}}
-	if err := b.add(ctx, f, slices.DeleteFunc(slices.Clone(gates), func(g *Gate) bool { return !g.HasRevision() })); err != nil {
+	b := &releaseBuilder{byTitle: make(map[string]*releaseGate, len(gates)), services: map[string]string{}}
+	for _, g := range gates {
+		if g.HasRevision() {
+			b.add(g)
+		}
+	}
+	if err := b.addEarlier(ctx, f); err != nil {
 		return nil, err
 	}
 	b.link()
-	depths, byService := map[string]int{}, map[string][]StageGate{}
-	for _, g := range b.gates {
-		service, stage := b.place(g)
+	depths, all := map[string]int{}, make([]StageGate, len(b.gates))
+	for i, g := range b.gates {
+		service, stage := b.place(g.Gate)
 		state, message := g.Progress(now)
-		depths[stage] = max(depths[stage], b.depth(g))
-		byService[service] = append(byService[service], StageGate{stage, g.Title(), string(g.Spec.Revision), state, g.IsPaused(), message, g, b.chainOf(g)})
+		depths[stage] = max(depths[stage], g.findDepth())
+		all[i] = StageGate{stage, g.title, string(g.Spec.Revision), state, g.IsPaused(), message, g.Gate, service, g.findChain().Gate}
 	}
 	order := func(a, b string) int { return cmp.Or(depths[a]-depths[b], cmp.Compare(a, b)) }
 	r := &Releases{Stages: append([]string{}, slices.SortedFunc(maps.Keys(depths), order)...), Services: []Service{}, Unread: slices.Compact(slices.Sorted(slices.Values(b.unread)))}
-	for _, name := range slices.Sorted(maps.Keys(byService)) {
-		slices.SortFunc(byService[name], func(a, b StageGate) int { return cmp.Or(order(a.Stage, b.Stage), cmp.Compare(a.Gate, b.Gate)) })
-		r.Services = append(r.Services, Service{name, byService[name]})
+	index := map[string]int{}
+	for _, g := range all {
+		if _, isKnown := index[g.service]; !isKnown {
+			index[g.service], r.Services = len(r.Services), append(r.Services, Service{Name: g.service})
+		}
+		s := &r.Services[index[g.service]]
+		s.Gates = append(s.Gates, g)
 	}
+	for _, s := range r.Services {
+		slices.SortFunc(s.Gates, func(a, b StageGate) int { return cmp.Or(order(a.Stage, b.Stage), cmp.Compare(a.Gate, b.Gate)) })
+	}
+	slices.SortFunc(r.Services, func(a, b Service) int { return cmp.Compare(a.Name, b.Name) })
 	return r, nil
 }
 
 type releaseBuilder struct {
-	gates  []*Gate
-	unread []string
-	// earlier has, by a gate's title, the gates that its revisions come from.
-	earlier map[string][]*Gate
+	gates   []*releaseGate
+	byTitle map[string]*releaseGate
+	unread  []string
 	// services has the service of each name that is another's with a suffix, such as api-verified.
 	services map[string]string
-	depths   map[string]int
-	// chains leads from each linked gate towards one that stands for them all.
-	chains map[*Gate]*Gate
 }
 
-func (b *releaseBuilder) add(ctx context.Context, f *Finder, queue []*Gate) error {
-	for ; len(queue) > 0; queue = queue[1:] {
-		g := queue[0]
-		if _, isAdded := b.earlier[g.Title()]; isAdded {
-			continue
-		}
-		b.gates, b.earlier[g.Title()] = append(b.gates, g), nil
-		for _, i := range slices.Sorted(maps.Keys(g.needs)) {
-			q := g.needs[i]
-			if q.Name == "" || !slices.ContainsFunc(g.Spec.Targets[i].Validators, func(v v1alpha1.Validator) bool { return v.Passed != nil }) {
-				continue
-			}
+type releaseGate struct {
+	*Gate
+	// earlier are the gates that its revisions come from.
+	earlier []*releaseGate
+	// chain leads towards the one gate that stands for all that are linked, or is nil.
+	chain    *releaseGate
+	depth    int
+	hasDepth bool
+}
+
+func (b *releaseBuilder) add(g *Gate) *releaseGate {
+	added := b.byTitle[g.title]
+	if added == nil {
+		added = &releaseGate{Gate: g}
+		b.byTitle[g.title], b.gates = added, append(b.gates, added)
+	}
+	return added
+}
+
+func (b *releaseBuilder) addEarlier(ctx context.Context, f *Finder) error {
+	for i := 0; i < len(b.gates); i++ { // which grows meanwhile
+		g := b.gates[i]
+		for _, q := range g.asksPassed {
 			found, end, err := f.follow(ctx, q)
 			if err != nil {
 				return err
 			} else if end != "" {
 				b.unread = append(b.unread, q.String()+": "+end.Describe())
 			}
-			b.earlier[g.Title()], queue = append(b.earlier[g.Title()], found...), append(queue, found...)
+			for _, other := range found {
+				g.earlier = append(g.earlier, b.add(other))
+			}
 		}
 	}
 	return nil
 }
 
-// link puts a gate before the one that its whenFailed names, and finds the names that belong together.
+// link puts a gate before the one that its whenFailed names, and finds the gates and the names that belong together.
 func (b *releaseBuilder) link() {
 	for _, g := range b.gates {
 		if g.whenFailed.Name == "" {
 			continue
-		} else if _, isShown := b.earlier[g.whenFailed.String()]; isShown {
-			b.earlier[g.whenFailed.String()] = append(b.earlier[g.whenFailed.String()], g)
+		} else if later := b.byTitle[g.whenFailed.String()]; later != nil {
+			later.earlier = append(later.earlier, g)
 		}
 	}
 	for _, g := range b.gates {
-		for _, other := range b.earlier[g.Title()] {
-			if first, second := b.chainOf(other), b.chainOf(g); first != second {
-				b.chains[second] = first
+		for _, other := range g.earlier {
+			if first, second := other.findChain(), g.findChain(); first != second {
+				second.chain = first
 			}
 			if strings.HasPrefix(g.Name, other.Name+"-") {
 				b.services[g.Name] = other.Name
@@ -125,14 +146,6 @@ func (b *releaseBuilder) link() {
 			}
 		}
 	}
-}
-
-func (b *releaseBuilder) chainOf(g *Gate) *Gate {
-	if next := b.chains[g]; next != nil {
-		b.chains[g] = b.chainOf(next)
-		return b.chains[g]
-	}
-	return g
 }
 
 func (b *releaseBuilder) place(g *Gate) (service, stage string) {
@@ -150,17 +163,23 @@ func (b *releaseBuilder) place(g *Gate) (service, stage string) {
 	return service, cmp.Or(g.Labels[stageLabel], stage)
 }
 
-// depth counts the gates before one. A circle ends where it comes round.
-func (b *releaseBuilder) depth(g *Gate) (depth int) {
-	if known, ok := b.depths[g.Title()]; ok {
-		return known
-	} else if b.depths == nil {
-		b.depths = map[string]int{}
+func (g *releaseGate) findChain() *releaseGate {
+	if g.chain == nil {
+		return g
 	}
-	b.depths[g.Title()] = 0
-	for _, other := range b.earlier[g.Title()] {
-		depth = max(depth, b.depth(other)+1)
+	g.chain = g.chain.findChain()
+	return g.chain
+}
+
+// findDepth counts the gates before one. A circle ends where it comes round.
+func (g *releaseGate) findDepth() int {
+	if !g.hasDepth {
+		g.hasDepth = true
+		depth := 0
+		for _, other := range g.earlier {
+			depth = max(depth, other.findDepth()+1)
+		}
+		g.depth = depth
 	}
-	b.depths[g.Title()] = depth
-	return depth
+	return g.depth
 }

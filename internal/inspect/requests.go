@@ -109,7 +109,7 @@ func (r *requests) gates(ctx context.Context, f *Finder, q Query) (gates []*Gate
 		if err != nil {
 			return nil, err
 		}
-		gates = append(gates, g)
+		gates, f.found[g.Query()] = append(gates, g), foundGates{gates: []*Gate{g}} // which saves a request
 	}
 	return gates, err
 }

@@ -41,6 +41,8 @@ type Rule struct {
 type ruleBuilder struct {
 	*Gate
 	now time.Time
+	// isCurrent means that the status is about these very rules.
+	isCurrent bool
 	// told has the blockers that some rule shows.
 	told map[string]bool
 }
@@ -48,6 +50,7 @@ type ruleBuilder struct {
 // Rules gives all that the gate asks for, with the stored results. It evaluates nothing but time windows.
 func (g *Gate) Rules(now time.Time) []Rule {
 	b := &ruleBuilder{Gate: g, now: now, told: map[string]bool{}}
+	b.isCurrent = g.evaluated() && (g.classGeneration == 0 || g.Status.Class != nil && g.Status.Class.Generation == g.classGeneration)
 	all := slices.Concat(b.targets(), b.calls(), b.conditions("when", g.Spec.When))
 	if alternatives := slices.Concat(b.conditions("or", g.Spec.Or), b.conditions("anyOf", g.Spec.AnyOf)); alternatives != nil {
 		all = append(all, Rule{Text: "One of these", Rules: alternatives})
@@ -58,7 +61,7 @@ func (g *Gate) Rules(now time.Time) []Rule {
 		failures = []Rule{{Text: "It fails if any of these is true", Rules: failWhen}}
 	}
 	for _, blocker := range g.Status.Blockers {
-		if !b.told[blocker.Path] && g.evaluated() && blocker.Reason != v1alpha1.BlockerOverride {
+		if !b.told[blocker.Path] && b.isCurrent && blocker.Reason != v1alpha1.BlockerOverride {
 			all = append(all, Rule{Result: resultOfBlocker(blocker), Text: blocker.String()})
 		}
 	}
@@ -77,7 +80,7 @@ func (b *ruleBuilder) stored(path string) (Result, string) {
 	b.told[path] = true
 	at := slices.IndexFunc(b.Status.Blockers, func(blocker v1alpha1.Blocker) bool { return blocker.Path == path })
 	switch reason := b.Status.OpenedCondition().Reason; {
-	case !b.evaluated():
+	case !b.isCurrent:
 	case at >= 0:
 		return resultOfBlocker(b.Status.Blockers[at]), b.Status.Blockers[at].Message
 	case strings.Contains(path, ".when[") && (reason == v1alpha1.ReasonGateConditionMet || reason == v1alpha1.ReasonConsolidating):
@@ -107,7 +110,7 @@ func (b *ruleBuilder) targets() (rules []Rule) {
 	for i, t := range b.Spec.Targets {
 		r := Rule{Text: targetName(b.Gate, i), Code: b.describeSelector(i), Rules: describeChecks(t)}
 		r.Result, r.Found = b.stored(b.path(fmt.Sprintf("targets[%d]", i)))
-		if c := meta.FindStatusCondition(b.Status.TargetConditions, r.Text); c != nil && b.evaluated() && r.Result != ResultFailed {
+		if c := meta.FindStatusCondition(b.Status.TargetConditions, r.Text); c != nil && b.isCurrent && r.Result != ResultFailed {
 			r.Result, r.Found = resultOf(string(c.Status)), c.Message
 			if c.Status == metav1.ConditionTrue && c.Reason != v1alpha1.ReasonLatched {
 				r.Found = ""
@@ -166,13 +169,13 @@ func (b *ruleBuilder) conditions(list string, conditions []v1alpha1.Condition) (
 		switch text, holds := b.windows.Describe(path, b.now); {
 		case text != "":
 			r = Rule{Text: text, Result: map[bool]Result{true: ResultMet, false: ResultNotMet}[holds]}
-		case !b.evaluated():
+		case !b.isCurrent:
 		case query >= 0 && b.Status.Queries[query].Value != "" && r.Found == "":
 			r.Found = "last measured " + b.Status.Queries[query].Value
 			if list != "failWhen" {
 				r.Result = resultOf(b.Status.Queries[query].Result)
 			}
-		case approval >= 0 && r.Found == "":
+		case approval >= 0 && r.Found == "" && b.Status.Approvals[approval].Required > 0: // which is 0 while the rules are unusable
 			a := b.Status.Approvals[approval]
 			r.Found, r.Result = DescribeApproval(a), map[bool]Result{true: ResultMet, false: ResultNotMet}[len(a.ApprovedBy) >= int(a.Required) && a.RejectedBy == nil]
 		}
@@ -185,9 +188,9 @@ func (b *ruleBuilder) conditions(list string, conditions []v1alpha1.Condition) (
 func (b *ruleBuilder) waits() (rules []Rule) {
 	add := func(text string, reason v1alpha1.BlockerReason) {
 		r := Rule{Text: text, Result: ResultNotChecked}
-		if at := slices.IndexFunc(b.Status.Blockers, func(blocker v1alpha1.Blocker) bool { return blocker.Reason == reason }); at >= 0 && b.evaluated() {
+		if at := slices.IndexFunc(b.Status.Blockers, func(blocker v1alpha1.Blocker) bool { return blocker.Reason == reason }); at >= 0 && b.isCurrent {
 			r.Result, b.told[b.Status.Blockers[at].Path] = ResultNotMet, true
-		} else if b.evaluated() && b.Status.OpenedCondition().Reason == v1alpha1.ReasonGateConditionMet {
+		} else if b.isCurrent && b.Status.OpenedCondition().Reason == v1alpha1.ReasonGateConditionMet {
 			r.Result = ResultMet
 		}
 		rules = append(rules, r)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/internal/plugin/change"
 	"gate.sh/controller/pkg/apis/gate/v1alpha1"
 )
@@ -51,7 +52,7 @@ func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	decision := change.Decision{Decision: o.decision, Revision: string(o.revision), Comment: o.comment, Force: o.force}
-	decided, err := c.changes(cmd).Decide(cmd.Context(), c.finder(), key, decision)
+	decided, err := c.changes(cmd).Decide(cmd.Context(), inspect.NewFinder(c.client, nil), key, decision)
 	if _, hasFailed := errors.AsType[change.FailedError](err); hasFailed {
 		return fmt.Errorf("%w; give --force to approve it anyway", err)
 	} else if err != nil {

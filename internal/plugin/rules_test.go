@@ -5,6 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic/fake"
+
 	"gate.sh/controller/internal/inspect"
 	"gate.sh/controller/internal/testing/fixture"
 )
@@ -66,5 +70,29 @@ func TestAGraphDrawsOnlyANeighbourhood(t *testing.T) {
 			columns = append(columns, strings.TrimSuffix(fmt.Sprint(len(c.Neighbours), "+", c.More), "+0"))
 		}
 		fixture.Equal(t, "the columns of "+all[at].Name, strings.Join(columns, " "), want)
+	}
+}
+
+func TestARuleWithNoResultIsNotMet(t *testing.T) {
+	for name, c := range map[string]struct{ status, want string }{
+		"as it was applied":      {`class: {name: c, generation: 2}, approvals: [{path: "spec.rules.when[0]", required: 1, approvedBy: [a]}]`, "Met Met"},
+		"the class is new":       {`class: {name: c, generation: 1}`, "NotChecked NotChecked"},
+		"its rules are unusable": {`class: {name: c, generation: 2}, approvals: [{path: "spec.rules.when[0]", required: 0}]`, "NotChecked NotChecked"},
+	} {
+		reason := map[bool]string{true: "InvalidSpec", false: "GateConditionMet"}[strings.Contains(name, "unusable")]
+		var objects []runtime.Object
+		for _, text := range []string{
+			`kind: GateClass, metadata: {name: c, generation: 2}, spec: {rules: {when: [{approval: {}}, {field: metadata.name, exists: true}]}}`,
+			`kind: Gate, metadata: {name: g, namespace: shop}, spec: {className: c}, status: {state: Opened, conditions: [{type: Opened, reason: ` + reason + `}], ` + c.status + `}`,
+		} {
+			u := &unstructured.Unstructured{}
+			fixture.Equal(t, "the error", u.UnmarshalJSON(fixture.JSON(`{apiVersion: gate.sh/v1alpha1, `+text+`}`)), nil)
+			objects = append(objects, u)
+		}
+		gates, err := inspect.NewFinder(fake.NewSimpleDynamicClient(runtime.NewScheme(), objects...), nil).Find(t.Context(), inspect.Query{Namespace: "shop", Name: "g"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		fixture.Equal(t, name, results(gates[0].Rules(friday)), c.want)
 	}
 }

@@ -101,6 +101,18 @@ func (v *View) Loaded() time.Time {
 	return v.serving.loaded
 }
 
+// Heard is when the view last had a list, an event or a bookmark, or zero.
+func (v *View) Heard() time.Time {
+	v.group.cache.mu.RLock()
+	defer v.group.cache.mu.RUnlock()
+	if v.serving == nil {
+		return time.Time{}
+	} else if v.serving.loaded.After(v.serving.heard) {
+		return v.serving.loaded
+	}
+	return v.serving.heard
+}
+
 // longestLag is how far behind the API server a watch is assumed able to be while it still delivers.
 const longestLag = 10 * time.Second
 

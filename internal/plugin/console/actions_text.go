@@ -38,15 +38,33 @@ func (c *confirmation) willPause(g *inspect.Gate) {
 	}
 }
 
+// willBeOverridden is for an action that leaves the override as it is. The revision is "" if the person has yet to choose it.
+func (c *confirmation) willBeOverridden(g *inspect.Gate, revision v1alpha1.Revision) {
+	o := g.Spec.Override
+	isOpening := o != nil && o.State == v1alpha1.Opened && inspect.Lasts(o.Until, time.Now())
+	switch {
+	case isOpening && (o.Revision == "" || o.Revision == revision):
+		c.will("Someone has opened the gate by hand. Until that ends, the gate is open whatever its rules say.")
+		return
+	case isOpening && revision == "":
+		c.will("Someone has opened the gate by hand for %s. For that revision it is open whatever its rules say.", o.Revision)
+	}
+	if hasClosing(g) {
+		c.will("Someone has closed the gate by hand, so it stays closed until that ends.")
+	}
+}
+
 func describeApprove(c *confirmation, g *inspect.Gate) {
 	c.Heading, c.TextLabel, c.ShowsEvidence = "Approve "+subject(g), "Comment", true
 	c.will("Your approval is recorded in your name. The gate opens once all its rules are met.")
+	c.willBeOverridden(g, g.Spec.Revision)
 	c.willDeploy(g, string(g.Spec.Revision))
 }
 
 func describeReject(c *confirmation, g *inspect.Gate) {
 	c.Heading, c.TextLabel, c.IsRisky = "Reject "+subject(g), "Comment", true
 	c.will("Your rejection is recorded in your name. The gate's rules keep it closed for %s, whoever else approves.", subject(g))
+	c.willBeOverridden(g, g.Spec.Revision)
 	if v1alpha1.IndexOfRevision(g.Status.PassedRevisions, string(g.Spec.Revision)) >= 0 {
 		c.will("The revision is withdrawn, so later stages do not take it. What is deployed stays: roll back to undo that.")
 	}
@@ -59,8 +77,9 @@ func describePromote(c *confirmation, g *inspect.Gate) {
 		c.will("You become its requester, so your own approval will not count.")
 	}
 	if g.Spec.AllowRollback != nil && g.RollbackTargets() != nil {
-		c.will("An earlier revision that has passed opens at once, as a rollback.")
+		c.will("A revision that it may roll back to, such as %s, opens it at once.", g.RollbackTargets()[0])
 	}
+	c.willBeOverridden(g, "")
 	c.willPause(g)
 	c.willDeploy(g, "")
 }
@@ -69,15 +88,13 @@ func describeRollback(c *confirmation, g *inspect.Gate) {
 	c.Heading, c.Revisions, c.IsRisky = "Roll back", g.RollbackTargets(), true
 	switch allowed := g.Spec.AllowRollback; {
 	case allowed != nil:
-		c.will("The gate opens for this revision for %s, whatever its rules say.", allowed.For)
+		c.will("The gate opens for this revision for %s, whatever its rules say. It waits only while the gates before it cannot be read.", allowed.For)
 	case g.ClassMark() != "":
 		c.will("The gate is asked about this revision again. It opens at once only if its class allows rollbacks.")
 	default:
 		c.will("The gate is asked about this revision again. It has no allowRollback, so it opens only if its rules are met.")
 	}
-	if overrideOf(g) == v1alpha1.Closed {
-		c.will("Someone has closed the gate by hand, so it stays closed until that ends.")
-	}
+	c.willBeOverridden(g, "")
 	c.willPause(g)
 	c.willDeploy(g, "")
 }
@@ -85,6 +102,7 @@ func describeRollback(c *confirmation, g *inspect.Gate) {
 func describeFollow(c *confirmation, g *inspect.Gate) {
 	c.Heading, c.Input.Revision = "Follow again", g.Status.Follow.Latest
 	c.will("The gate is asked about %s, which is the newest revision, and takes later ones by itself.", g.Status.Follow.Latest)
+	c.willBeOverridden(g, v1alpha1.Revision(g.Status.Follow.Latest))
 	c.willDeploy(g, g.Status.Follow.Latest)
 }
 
@@ -108,6 +126,9 @@ func describeClose(c *confirmation, g *inspect.Gate) {
 	c.will("The gate closes, whatever its rules say. All that waits for it stops, rollbacks too. What is deployed stays.")
 	if overrideOf(g) == v1alpha1.Opened {
 		c.will("This ends the opening that someone has set by hand.")
+	}
+	if c.Input.KeepsClosing {
+		c.will("An earlier closing by hand stays too, and applies again when yours ends.")
 	}
 }
 

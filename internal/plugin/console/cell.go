@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"gate.sh/controller/internal/inspect"
@@ -70,10 +71,23 @@ func (c *cell) noteBlocker() {
 	}
 }
 
+// countApprovals counts, of the alternatives, only the one that needs the fewest more.
 func countApprovals(g *inspect.Gate) string {
-	given, required := 0, 0
+	var needed, alternatives []v1alpha1.ApprovalStatus
 	for _, a := range g.Status.Approvals {
-		given, required = given+min(len(a.ApprovedBy), int(a.Required)), required+int(a.Required)
+		if list, _ := (v1alpha1.Blocker{Path: a.Path}).Rule(); list == "when" {
+			needed = append(needed, a)
+		} else {
+			alternatives = append(alternatives, a)
+		}
+	}
+	lacks := func(a v1alpha1.ApprovalStatus) int { return max(int(a.Required)-len(a.ApprovedBy), 0) }
+	if alternatives != nil {
+		needed = append(needed, slices.MinFunc(alternatives, func(a, b v1alpha1.ApprovalStatus) int { return lacks(a) - lacks(b) }))
+	}
+	given, required := 0, 0
+	for _, a := range needed {
+		given, required = given+int(a.Required)-lacks(a), required+int(a.Required)
 	}
 	return fmt.Sprintf("%d of %s", given, count(required, "approval"))
 }

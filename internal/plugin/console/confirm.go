@@ -114,14 +114,14 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request) {
 }
 
 func describeRefusal(err error) string {
-	_, isAnswer := errors.AsType[*apierrors.StatusError](err)
+	answer, isAnswer := errors.AsType[*apierrors.StatusError](err)
 	_, isCutOff := errors.AsType[*url.Error](err)
 	if outdated, ok := errors.AsType[change.OutdatedError](err); ok {
 		return "The gate has changed since you saw it: " + outdated.Error() + ". Nothing has been done. Read this again before you go on."
 	} else if apierrors.IsUnauthorized(err) {
 		return "Nothing has been done: the cluster does not accept your credentials. Log in again."
-	} else if isCutOff && !isAnswer {
-		return "The cluster has not answered: " + cause(err) + ". Look at the gate before you try again."
+	} else if isCutOff || isAnswer && answer.ErrStatus.Code >= http.StatusInternalServerError {
+		return "This may or may not have been done: " + cause(err) + ". Look at the gate before you try again."
 	}
 	return "Nothing has been done: " + err.Error() + "."
 }

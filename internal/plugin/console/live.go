@@ -85,6 +85,8 @@ func (s screen[Content]) stream(w http.ResponseWriter, r *http.Request) {
 		if err == nil && !bytes.Equal(html, sent) {
 			sent = html
 			_, err = fmt.Fprintf(w, "data: %s\n\n", bytes.ReplaceAll(html, []byte("\n"), []byte("\ndata: ")))
+		} else if err == nil {
+			_, err = fmt.Fprint(w, "event: unchanged\ndata:\n\n") // a page takes silence for a fault
 		}
 		if err != nil || http.NewResponseController(w).Flush() != nil {
 			return // the page says that it is out of date, and connects again

@@ -54,7 +54,7 @@ func buildReleases(v *visit) (p releasesPage, _ error) {
 	for _, t := range releases.Tables() {
 		for _, s := range t.Services {
 			if !slices.ContainsFunc(s.Gates, func(g inspect.StageGate) bool {
-				return v.Filter.finds(s.Name, g.Stage, g.Gate, g.Revision, ownerOf(g.Source))
+				return v.Filter.finds(s.Name, g.Stage, g.Source.Namespace, g.Source.Name, g.Revision, ownerOf(g.Source))
 			}) {
 				continue
 			}

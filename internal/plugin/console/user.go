@@ -7,6 +7,7 @@ import (
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
@@ -21,6 +22,8 @@ const (
 	askTimeout = 3 * time.Second
 	// askAgain is how long a refusal stands against a person who reloads the page.
 	askAgain = 2 * time.Second
+	// askNameAgain is the pause of an open page after the API server has failed to say who the user is.
+	askNameAgain = 30 * time.Second
 )
 
 // user remembers who the caller is and what they may do, so that an open page asks once. It only chooses what to
@@ -31,9 +34,10 @@ type user struct {
 
 	mu sync.Mutex
 	me v1alpha1.Approver
-	// askedAt is zero until the name has been asked for.
-	askedAt time.Time
-	answers map[permission]*answer
+	// askedAt is zero until the name has been asked for, and isNameRefused means that asking again will not help.
+	askedAt       time.Time
+	isNameRefused bool
+	answers       map[permission]*answer
 }
 
 type permission struct{ verb, resource, namespace, name string }
@@ -41,8 +45,8 @@ type permission struct{ verb, resource, namespace, name string }
 type answer struct {
 	once      sync.Once
 	isRefused bool
-	// refusedAt is protected by user.mu.
-	refusedAt time.Time
+	// deniedAt is when the answer was anything but yes. user.mu protects it.
+	deniedAt time.Time
 }
 
 func newUser(config *rest.Config, client dynamic.Interface) (*user, error) {
@@ -57,13 +61,12 @@ func newUser(config *rest.Config, client dynamic.Interface) (*user, error) {
 func (u *user) name(ctx context.Context, mayAsk bool) v1alpha1.Approver {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.askedAt.IsZero() && mayAsk {
+	if u.me.Username == "" && mayAsk && !u.isNameRefused && time.Since(u.askedAt) > askNameAgain {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askTimeout)
 		defer cancel()
 		u.askedAt = time.Now()
-		if me, err := u.changes.WhoAmI(ctx); err == nil {
-			u.me = me
-		}
+		me, err := u.changes.WhoAmI(ctx)
+		u.me, u.isNameRefused = me, apierrors.IsForbidden(err)
 	}
 	return u.me
 }
@@ -82,10 +85,10 @@ func (u *user) may(ctx context.Context, p permission) bool {
 		defer cancel()
 		attributes := &authorizationv1.ResourceAttributes{Verb: p.verb, Group: v1alpha1.Group, Resource: p.resource, Namespace: p.namespace, Name: p.name}
 		review, err := u.reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes}}, metav1.CreateOptions{})
-		if err == nil && !review.Status.Allowed {
+		if err != nil || !review.Status.Allowed {
 			u.mu.Lock()
 			defer u.mu.Unlock()
-			a.isRefused, a.refusedAt = true, time.Now()
+			a.isRefused, a.deniedAt = err == nil, time.Now()
 		}
 	})
 	return !a.isRefused
@@ -100,8 +103,8 @@ func (u *user) mayIn(ctx context.Context, p permission) bool {
 func (u *user) forgetRefusals() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	maps.DeleteFunc(u.answers, func(_ permission, a *answer) bool { return a.isRefused && time.Since(a.refusedAt) > askAgain })
+	maps.DeleteFunc(u.answers, func(_ permission, a *answer) bool { return !a.deniedAt.IsZero() && time.Since(a.deniedAt) > askAgain })
 	if u.me.Username == "" && time.Since(u.askedAt) > askAgain {
-		u.askedAt = time.Time{}
+		u.askedAt, u.isNameRefused = time.Time{}, false
 	}
 }

@@ -1,28 +1,40 @@
 // The server sends the whole page at each change. Only what differs is touched, so focus, selection and typing stay.
-let stream, retry;
+let stream, timer;
+// The server says something every five seconds.
+const patience = 15000;
 
 export function parse(html) {
   return new DOMParser().parseFromString(html, "text/html");
 }
 
+function after(delay, task) {
+  clearTimeout(timer);
+  timer = setTimeout(task, delay);
+}
+
 export function follow() {
   stream?.close();
-  clearTimeout(retry);
+  clearTimeout(timer);
   if (document.hidden) return;
+  after(patience, stop);
   stream = new EventSource(location.pathname + location.search);
+  stream.onerror = stop;
+  stream.addEventListener("unchanged", () => after(patience, stop));
   stream.onmessage = ({ data }) => {
+    after(0, stop); // unless the update works
     update(document.getElementById("page"), parse(data).getElementById("page"));
     document.getElementById("stopped").textContent = "";
+    after(patience, stop);
   };
-  stream.onerror = () => {
-    stream.close();
-    retry = setTimeout(follow, 2000);
-    if (document.getElementById("page").dataset.link === "Stopped") return;
-    document.getElementById("page").dataset.link = "Stopped";
-    document.getElementById("link").textContent = "Out of date";
-    document.getElementById("stopped").textContent =
-      `This page has been out of date since ${new Date().toLocaleTimeString()}, when the console stopped answering. Run kubectl gate ui again.`;
-  };
+}
+
+function stop() {
+  stream.close();
+  after(2000, follow);
+  document.getElementById("page").dataset.link = "Stopped";
+  document.getElementById("link").textContent = "Out of date";
+  document.getElementById("stopped").textContent ||=
+    `This page has been out of date since ${new Date().toLocaleString()}, when the console stopped answering. Run kubectl gate ui again.`;
 }
 
 // A link's path is part of its key, so that the one with the focus never turns into another.
@@ -46,7 +58,11 @@ function update(node, next) {
 }
 
 function updateChildren(parent, next) {
-  const unused = Map.groupBy(parent.childNodes, keyOf);
+  const unused = new Map();
+  for (const child of parent.childNodes) {
+    if (!unused.has(keyOf(child))) unused.set(keyOf(child), []);
+    unused.get(keyOf(child)).push(child);
+  }
   const children = [...next.childNodes].map((child) => {
     const kept = unused.get(keyOf(child))?.shift();
     if (kept) update(kept, child);
