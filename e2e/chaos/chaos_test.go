@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"gate.sh/controller/e2e/chaos/delivery"
 )
 
 // calmEvery is how many faults come between two checks. A restart would hide what a replica has missed before it.
@@ -19,12 +21,18 @@ func TestChaos(t *testing.T) {
 	// A stream each, so that the faults do not depend on how many changes fit between them.
 	w := &workload{recorder: record(t, f.Config), rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 	w.releases = &releases{recorder: w.recorder, rand: rand.New(rand.NewPCG(uint64(seed), 3))}
-	s := &storm{fleet: f, workload: w, rand: rand.New(rand.NewPCG(uint64(seed), 2))}
+	remote, link := f.startRemote()
+	var err error
+	w.delivery, err = delivery.New(t.Context(), delivery.Clusters{Local: f.Cluster, Remote: remote, Link: link.Config}, rand.New(rand.NewPCG(uint64(seed), 4)))
+	must(t, err)
+	t.Cleanup(func() { must(t, w.delivery.Wait()) })
+	s := &storm{fleet: f, workload: w, rand: rand.New(rand.NewPCG(uint64(seed), 2)), link: link}
 	must(t, w.create(t.Context()))
 	for range 3 {
 		f.join()
 	}
 	f.settle()
+	must(t, w.delivery.Start(t.Context()))
 	if !eventually(t.Context(), w.converged) {
 		t.Fatal("the gates did not converge before the first fault")
 	}
@@ -70,6 +78,12 @@ func TestChaos(t *testing.T) {
 		found.passes, found.handedOver, found.stoodStill, found.returns, found.restarts, found.superseded, found.followed)
 	if count >= len(faults) && min(found.handedOver, found.stoodStill, found.restarts, found.superseded, found.followed) == 0 {
 		t.Error("the run proves nothing: soaks did not restart on breaks and promotions, outlast handovers and outages, and open gates downstream")
+	}
+	summary, complete := w.delivery.Summary()
+	t.Log("releases:", summary)
+	// A short run may have no rollback, and proves something all the same: each calm needs a release to get through.
+	if count >= 4*calmEvery && !complete {
+		t.Error("the run proves nothing: releases did not pass, get overridden, roll back and deploy")
 	}
 	f.settle()
 	for !t.Failed() && len(f.replicas) > 0 {

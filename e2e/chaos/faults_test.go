@@ -13,7 +13,7 @@ import (
 const leaseDuration, renewDeadline = 3 * time.Second, 2 * time.Second
 
 var chaosFlags = []string{
-	"--stale-after=" + staleAfter.String(), "--external-allow=127.0.0.0/8",
+	"--stale-after=" + staleAfter.String(), "--external-allow=127.0.0.0/8", "--release-pods",
 	"--leader-election-lease-duration=" + leaseDuration.String(), "--leader-election-renew-deadline=" + renewDeadline.String(), "--leader-election-retry-period=300ms",
 }
 
@@ -22,6 +22,8 @@ type storm struct {
 	*fleet
 	workload *workload
 	rand     *rand.Rand
+	// link leads to the remote cluster.
+	link *testenv.Proxy
 }
 
 func (s *storm) victim() *replica { return s.replicas[s.rand.IntN(len(s.replicas))] }
@@ -99,6 +101,18 @@ var faults = []fault{
 		defer r.blinded(noticeAllowance)()
 		s.sleep(time.Second, 15*time.Second)
 	}},
+	{"remote cluster cut off", 3, func(s *storm) {
+		must(s.tb, s.link.Cut())
+		s.sleep(200*time.Millisecond, 3*time.Second)
+		must(s.tb, s.link.Restore())
+	}},
+	{"remote cluster failing", 2, func(s *storm) {
+		// It goes on during the next faults, at times until the holds run out.
+		lasts := []time.Duration{2 * time.Second, 5 * time.Second, 10 * time.Second, staleAfter + 5*time.Second}[s.rand.IntN(4)]
+		code := []int{0, http.StatusUnauthorized, http.StatusForbidden, http.StatusServiceUnavailable}[s.rand.IntN(4)]
+		time.AfterFunc(lasts, s.link.Fail(testenv.AnyRequest, code))
+	}},
+	{"silent remote watches", 1, func(s *storm) { s.link.Silence(testenv.AnyRequest) }},
 	{"change of layout", 1, func(s *storm) {
 		s.shardBy = map[string]string{"name": "namespace", "namespace": "name"}[s.shardBy]
 		others := slices.DeleteFunc([]int{1, 3, 4, 6, 8}, func(n int) bool { return n == s.shards })
@@ -142,6 +156,9 @@ func (s *storm) startSoaks() {
 func (s *storm) calm() {
 	s.workload.writing.Lock()
 	defer s.workload.writing.Unlock()
+	if err := s.workload.delivery.Check(s.tb.Context()); err != nil {
+		s.tb.Error(err)
+	}
 	eventually(s.tb.Context(), s.workload.converged) // if they do not, the check names the gates
 	h, _ := s.history()
 	for _, v := range check(h).violations {

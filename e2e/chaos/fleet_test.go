@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,9 @@ var buildFlags []string
 // fleet is a control plane of its own and the replicas that run against it, oldest first.
 type fleet struct {
 	*testenv.Cluster
-	tb       testing.TB
+	tb testing.TB
+	// account has the rights that the install gives the controller.
+	account  *rest.Config
 	binary   string
 	flags    []string
 	shards   int
@@ -59,18 +62,52 @@ func newFleet(tb testing.TB, flags ...string) *fleet {
 	if out, err := build.CombinedOutput(); err != nil {
 		tb.Fatalf("build the controller: %v\n%s", err, out)
 	}
+	f.Cluster = startCluster(tb)
+	f.install()
 	var err error
-	f.Cluster, err = testenv.Start(tb.Context(), testenv.Options{CRDs: []string{filepath.Join(root, "manifests", "crds")}})
+	f.account, err = f.ServiceAccount(tb.Context(), leaseNamespace, "gate-controller")
 	must(tb, err)
-	tb.Cleanup(func() { must(tb, f.Stop()) })
 	return f
+}
+
+func startCluster(tb testing.TB) *testenv.Cluster {
+	tb.Helper()
+	c, err := testenv.Start(tb.Context(), testenv.Options{CRDs: []string{filepath.Join(root, "manifests", "crds")}})
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, c.Stop()) })
+	return c
+}
+
+// install applies the shipped manifests, with the right to release Pods.
+func (f *fleet) install() {
+	dir := f.tb.TempDir()
+	must(f.tb, os.CopyFS(dir, os.DirFS(filepath.Join(root, "manifests"))))
+	file := filepath.Join(dir, "kustomization.yaml")
+	text, err := os.ReadFile(file)
+	must(f.tb, err)
+	must(f.tb, os.WriteFile(file, append(text, "components: [release-pods]\n"...), 0o600))
+	if out, err := f.Kubectl(f.tb.Context(), "apply", "--server-side", "--force-conflicts", "-k", dir).CombinedOutput(); err != nil {
+		f.tb.Fatalf("install: %v\n%s", err, out)
+	}
+}
+
+// startRemote runs a second control plane, with a controller that no fault hits. link leads to it.
+func (f *fleet) startRemote() (remote *testenv.Cluster, link *testenv.Proxy) {
+	remote = startCluster(f.tb)
+	process, err := testenv.StartProcess(testenv.Command{Path: f.binary, Args: []string{"--kubeconfig=" + remote.Kubeconfig, "--health-probe-bind-address=0", "--metrics-bind-address=0"}})
+	must(f.tb, err)
+	f.tb.Cleanup(func() { must(f.tb, process.Kill()) })
+	link, err = remote.StartProxy(remote.Config)
+	must(f.tb, err)
+	f.tb.Cleanup(func() { must(f.tb, link.Cut()) })
+	return remote, link
 }
 
 // join starts a replica and waits until it is ready.
 func (f *fleet) join() {
 	a := &attendance{layout: shard.Layout{Shards: f.shards, By: shard.By(f.shardBy)}, terms: map[int]spans{}}
 	f.attendances = append(f.attendances, a)
-	tapped := rest.CopyConfig(f.Config)
+	tapped := rest.CopyConfig(f.account)
 	tapped.Wrap(a.tap)
 	proxy, err := f.StartProxy(tapped)
 	must(f.tb, err)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-const leaseNamespace, recorded = "default", "recorded"
+const leaseNamespace, recorded = "gate-system", "recorded"
 
 var (
 	gates      = schema.GroupVersionResource{Group: "gate.sh", Version: "v1alpha1", Resource: "gates"}

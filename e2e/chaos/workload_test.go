@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"gate.sh/controller/e2e/chaos/delivery"
 )
 
 const (
@@ -20,6 +22,8 @@ type workload struct {
 	*recorder
 	rand     *rand.Rand
 	releases *releases
+	delivery *delivery.Workload
+	changes  int
 	// writing is held during each change.
 	writing sync.Mutex
 }
@@ -94,6 +98,10 @@ func (w *workload) run(ctx context.Context, stop <-chan struct{}) error {
 func (w *workload) change(ctx context.Context) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
+	w.changes++
+	if w.changes%2 == 0 {
+		w.delivery.Change(ctx)
+	}
 	if err := w.releases.change(ctx); err != nil {
 		return err
 	}
