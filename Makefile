@@ -11,7 +11,7 @@ E2E_OLDEST ?= ./e2e/gates ./e2e/enforce ./e2e/teams
 IMAGE ?= gate-controller:dev
 DIST ?= dist
 RELEASE = --out='$(DIST)' --version='$(VERSION)' --platforms='$(PLATFORMS)' $(RELEASE_FLAGS)
-SUITES ?= 5000 10000 50000 fleet shared-pods busy plugin pods schema hostile shared-queries own-queries classes approvals history guards release records notifications follow console
+SUITES ?= 5000 10000 50000 fleet shared-pods busy plugin pods writes hostile shared-queries own-queries classes approvals policies guards release records notifications follow console
 CHAOS_SEED ?= 1
 CHAOS_FAULTS ?= 100
 

@@ -34,9 +34,9 @@ type options struct {
 
 // namedSuites are all but those that are a number of gates.
 var namedSuites = map[string]func(*bench){
-	"pods": (*bench).pods, "schema": (*bench).schema, "hostile": (*bench).hostile,
+	"pods": (*bench).pods, "writes": (*bench).writes, "hostile": (*bench).hostile,
 	"shared-queries": (*bench).sharedQueries, "own-queries": (*bench).ownQueries, "soak": (*bench).soaks,
-	"classes": (*bench).classes, "approvals": (*bench).approvals, "history": (*bench).history,
+	"classes": (*bench).classes, "approvals": (*bench).approvals, "policies": (*bench).policedWrites,
 	"guards": (*bench).guards, "release": (*bench).release, "records": (*bench).records, "notifications": (*bench).notifications, "follow": (*bench).follow, "console": (*bench).console,
 	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands, "busy": (*bench).busyObjects,
 }

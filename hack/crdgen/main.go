@@ -1,7 +1,7 @@
 // Command crdgen finishes the CRDs that controller-gen prints, and writes them to a folder.
 //
 // Markers cannot bound a field that has no type, which is what a value that may be a string, a
-// number or a boolean needs.
+// number or a boolean needs. Nor can they describe a field's parts without having them checked.
 package main
 
 import (
@@ -44,10 +44,13 @@ func run(in io.Reader, folder string) error {
 		}
 		for _, version := range crd.Spec.Versions {
 			bound("", version.Schema.OpenAPIV3Schema)
-			switch spec := version.Schema.OpenAPIV3Schema.Properties["spec"].Properties; crd.Spec.Names.Kind {
+			parts := version.Schema.OpenAPIV3Schema.Properties
+			switch spec := parts["spec"].Properties; crd.Spec.Names.Kind {
 			case "Gate":
+				makeOpaque(parts["status"].Properties)
 				refuse(spec, "exceptions", "only a ClusterGate may have exceptions: on a Gate, use an override")
 			case "ClusterGate":
+				makeOpaque(parts["status"].Properties)
 				refuse(spec, "updates", "only a Gate may have updates, since they are written with the rights of its namespace")
 			}
 		}
@@ -73,9 +76,6 @@ func bound(name string, s *apiextensions.JSONSchemaProps) {
 	switch {
 	case name == "matchExpression":
 		s.MaxProperties = new(int64(0))
-	case name == "history", name == "blockers":
-		// Status writes carry many entries. Checking the fields of ten takes a tenth of a write's time.
-		s.Items.Schema = &apiextensions.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	case s.Type == "" && s.XPreserveUnknownFields != nil:
 		// No list or map can meet these bounds, and scalars ignore them.
 		s.MinItems, s.MaxItems = new(int64(1)), new(int64(0))

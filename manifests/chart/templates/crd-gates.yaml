@@ -7216,90 +7216,52 @@ spec:
                   It changes with the gate's own spec.
                 type: string
               approvals:
-                description: Approvals give the standing of each approval condition.
-                items:
-                  description: ApprovalStatus is the standing of one approval condition.
-                  properties:
-                    allowSelf:
-                      description: AllowSelf is as in the condition.
-                      type: boolean
-                    approvedBy:
-                      description: ApprovedBy names the first 10 people whose approvals
-                        count.
-                      items:
-                        type: string
-                      type: array
-                      x-kubernetes-list-type: atomic
-                    expires:
-                      description: Expires is when the next of those approvals stops
-                        counting.
-                      format: date-time
-                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                      type: string
-                    groups:
-                      description: Groups are as in the condition.
-                      items:
-                        type: string
-                      type: array
-                      x-kubernetes-list-type: atomic
-                    path:
-                      description: Path is the condition's place in the spec, or in
-                        the class.
-                      type: string
-                    rejectedBy:
-                      description: RejectedBy names the first 10 people whose rejections
-                        stand.
-                      items:
-                        type: string
-                      type: array
-                      x-kubernetes-list-type: atomic
-                    required:
-                      description: Required is how many people must approve.
-                      format: int32
-                      type: integer
-                    users:
-                      description: Users are as in the condition.
-                      items:
-                        type: string
-                      type: array
-                      x-kubernetes-list-type: atomic
-                  required:
-                  - path
-                  - required
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
-              askedForApproval:
-                description: AskedForApproval are the last 10 revisions, or subjects,
-                  that have waited for nothing but approvals and time windows.
-                items:
-                  type: string
-                type: array
-                x-kubernetes-list-type: atomic
-              blockers:
                 description: |-
-                  Blockers say why the gate is closed: one for each rule, up to 32, the decisive ones first. Each has a path, a
-                  reason and a message, and may have the object that blocks and until, the time at which it ends.
-                items:
-                  type: object
-                  x-kubernetes-preserve-unknown-fields: true
-                type: array
-                x-kubernetes-list-type: atomic
+                  Approvals give the standing of each approval condition.
+
+                  Type: []object
+                  - allowSelf (boolean): AllowSelf is as in the condition.
+                  - approvedBy ([]string): ApprovedBy names the first 10 people whose approvals count.
+                  - expires (string): Expires is when the next of those approvals stops counting.
+                  - groups ([]string): Groups are as in the condition.
+                  - path (string): Path is the condition's place in the spec, or in the class.
+                  - rejectedBy ([]string): RejectedBy names the first 10 people whose rejections stand.
+                  - required (integer): Required is how many people must approve.
+                  - users ([]string): Users are as in the condition.
+                x-kubernetes-preserve-unknown-fields: true
+              askedForApproval:
+                description: |-
+                  AskedForApproval are the last 10 revisions, or subjects, that have waited for nothing but approvals and time windows.
+
+                  Type: []string
+                x-kubernetes-preserve-unknown-fields: true
+              blockers:
+                description: "Blockers say why the gate is closed: one for each rule,
+                  up to 32, the decisive ones first. Each has a path, a\nreason and
+                  a message, and may have the object that blocks and until, the time
+                  at which it ends.\n\nType: []object\n- count (integer): Count is
+                  how many of a target's objects block. Object and Message are then
+                  about the first.\n- host (string): Host is where a failed call went,
+                  unless that may be secret.\n- message (string): Message says for
+                  people what is wrong.\n- name (string): Name is that of the target
+                  or the call.\n- object (object): Object is what blocks, as far as
+                  the gate may know that.\n- object.apiVersion (string): \n- object.cluster
+                  (string): Cluster is the name of a RemoteCluster, if the object
+                  is there.\n- object.kind (string): \n- object.name (string): \n-
+                  object.namespace (string): \n- path (string): Path is the rule's
+                  place in the spec, such as spec.targets[0].\n- reason (string):
+                  Reason is one word, such as Missing, NotReady, Window, Approval,
+                  Soak or Forbidden.\n- until (string): Until is when the blocker
+                  ends by the clock, if that is known."
+                x-kubernetes-preserve-unknown-fields: true
               class:
-                description: Class is the version of spec.className that the state
-                  was decided by.
-                properties:
-                  generation:
-                    description: Generation of the GateClass.
-                    format: int64
-                    type: integer
-                  name:
-                    description: Name of the GateClass.
-                    type: string
-                required:
-                - generation
-                - name
-                type: object
+                description: |-
+                  Class is the version of spec.className that the state was decided by.
+
+                  Type: object
+                  - generation (integer): Generation of the GateClass.
+                  - name (string): Name of the GateClass.
+                x-kubernetes-preserve-unknown-fields: true
               classAllowsRollback:
                 description: ClassAllowsRollback tells the guards that the gate's
                   class has allowRollback.
@@ -7308,62 +7270,15 @@ spec:
                 description: |-
                   Conditions are Opened, Closed, Ready (the same as Opened), Stalled while it is true, and Enforced on a gate with guards or the lock.
                   Updated, RolledBack and Following go with updates, allowRollback.whenFailed and follow.
-                items:
-                  description: Condition contains details for one aspect of the current
-                    state of this API Resource.
-                  properties:
-                    lastTransitionTime:
-                      description: |-
-                        lastTransitionTime is the last time the condition transitioned from one status to another.
-                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
-                      format: date-time
-                      type: string
-                    message:
-                      description: |-
-                        message is a human readable message indicating details about the transition.
-                        This may be an empty string.
-                      maxLength: 32768
-                      type: string
-                    observedGeneration:
-                      description: |-
-                        observedGeneration represents the .metadata.generation that the condition was set based upon.
-                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
-                        with respect to the current state of the instance.
-                      format: int64
-                      minimum: 0
-                      type: integer
-                    reason:
-                      description: |-
-                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
-                        Producers of specific condition types may define expected values and meanings for this field,
-                        and whether the values are considered a guaranteed API.
-                        The value should be a CamelCase string.
-                        This field may not be empty.
-                      maxLength: 1024
-                      minLength: 1
-                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
-                      type: string
-                    status:
-                      description: status of the condition, one of True, False, Unknown.
-                      enum:
-                      - "True"
-                      - "False"
-                      - Unknown
-                      type: string
-                    type:
-                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
-                      maxLength: 316
-                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
-                      type: string
-                  required:
-                  - lastTransitionTime
-                  - message
-                  - reason
-                  - status
-                  - type
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+
+                  Type: []object
+                  - lastTransitionTime (string): lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed. If that is not known, then using the time when the API field changed is acceptable.
+                  - message (string): message is a human readable message indicating details about the transition. This may be an empty string.
+                  - observedGeneration (integer): observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                  - reason (string): reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                  - status (string): status of the condition, one of True, False, Unknown.
+                  - type (string): type of condition in CamelCase or in foo.example.com/CamelCase.
+                x-kubernetes-preserve-unknown-fields: true
               consecutiveValidEvaluations:
                 description: ConsecutiveValidEvaluations counts True evaluations,
                   up to spec.consolidation.count.
@@ -7376,21 +7291,13 @@ spec:
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               droppedEvents:
-                description: DroppedEvents says how recent the events are that the
-                  history has dropped, so that a notifier can tell that it has missed
-                  some.
-                properties:
-                  other:
-                    description: Other is for the rest.
-                    format: date-time
-                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                    type: string
-                  state:
-                    description: State is for Opened and Closed.
-                    format: date-time
-                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                    type: string
-                type: object
+                description: |-
+                  DroppedEvents says how recent the events are that the history has dropped, so that a notifier can tell that it has missed some.
+
+                  Type: object
+                  - other (string): Other is for the rest.
+                  - state (string): State is for Opened and Closed.
+                x-kubernetes-preserve-unknown-fields: true
               firstJudgedTime:
                 description: FirstJudgedTime is what the deadline of a class counts
                   from. It goes once the gate has opened.
@@ -7398,49 +7305,24 @@ spec:
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               follow:
-                description: Follow is for a gate with spec.follow.
-                properties:
-                  latest:
-                    description: Latest is the newest revision that there is to follow.
-                    type: string
-                  paused:
-                    description: Paused means that someone else has set the revision.
-                    type: boolean
-                  revision:
-                    description: Revision is what that has been decided for. It stays
-                      if the spec loses its revision.
-                    type: string
-                type: object
+                description: |-
+                  Follow is for a gate with spec.follow.
+
+                  Type: object
+                  - latest (string): Latest is the newest revision that there is to follow.
+                  - paused (boolean): Paused means that someone else has set the revision.
+                  - revision (string): Revision is what that has been decided for. It stays if the spec loses its revision.
+                x-kubernetes-preserve-unknown-fields: true
               gracePeriods:
-                description: GracePeriods has an entry for each target and call that
-                  has a gracePeriod, and has been True.
-                items:
-                  description: GracePeriod is the state of one target's or one call's.
-                    With neither time, it is unused.
-                  properties:
-                    keepsOpen:
-                      description: KeepsOpen means that the gate is open only because
-                        the grace period is running.
-                      type: boolean
-                    of:
-                      description: Of is "target <name>" or "call <name>".
-                      type: string
-                    trueSince:
-                      description: TrueSince is when the target or the call recovered.
-                        After as long as the grace period, that is renewed.
-                      format: date-time
-                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                      type: string
-                    until:
-                      description: Until is when it ends, or ended.
-                      format: date-time
-                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                      type: string
-                  required:
-                  - of
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+                description: |-
+                  GracePeriods has an entry for each target and call that has a gracePeriod, and has been True.
+
+                  Type: []object
+                  - keepsOpen (boolean): KeepsOpen means that the gate is open only because the grace period is running.
+                  - of (string): Of is "target <name>" or "call <name>".
+                  - trueSince (string): TrueSince is when the target or the call recovered. After as long as the grace period, that is renewed.
+                  - until (string): Until is when it ends, or ended.
+                x-kubernetes-preserve-unknown-fields: true
               heldSince:
                 description: HeldSince is when the controller lost sight of a target.
                 format: date-time
@@ -7448,14 +7330,29 @@ spec:
                 type: string
               history:
                 description: |-
-                  History has the last 10 changes, newest first. Each has a number, the events that notifiers send for it, a time, a
-                  state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
-                  request, who set the revision.
-                items:
-                  type: object
-                  x-kubernetes-preserve-unknown-fields: true
-                type: array
-                x-kubernetes-list-type: atomic
+                  History has the last 10 changes, newest first.
+
+                  Type: []object
+                  - by ([]string): By names those who approved, rejected or overrode.
+                  - events ([]string): Events are what notifiers send for this change.
+                  - message (string): Message is the start of its message.
+                  - number (integer): Number counts the gate's entries.
+                  - reason (string): Reason is that of the condition Opened.
+                  - rejections ([]object): Rejections go with the event Rejected. They may be of an earlier revision.
+                  - rejections.by (string): By is their name.
+                  - rejections.comment (string): Comment is the start of theirs.
+                  - rejections.revision (string): Revision is what they have rejected.
+                  - rejections.verified (boolean): Verified means that a policy has checked it.
+                  - request (object): Request is set if the gate has been given this revision just now.
+                  - request.automatic (boolean): Automatic means that the controller has set the revision.
+                  - request.by (string): By is from spec.requestedBy, and empty without that.
+                  - request.verified (boolean): Verified means that a policy has checked the name.
+                  - restored (boolean): Restored means that the gate has taken its past back from its records just now.
+                  - revision (string): Revision is the one that the state was decided for.
+                  - state (string): State is Opened or Closed.
+                  - time (string): Time is when the controller made it.
+                  - verified (boolean): Verified means that a policy has checked those names.
+                x-kubernetes-preserve-unknown-fields: true
               lastCountedTime:
                 description: LastCountedTime is when consolidation last counted an
                   evaluation.
@@ -7463,11 +7360,11 @@ spec:
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               latchedTargets:
-                additionalProperties:
-                  type: string
-                description: LatchedTargets gives, for each latched target, the hash
-                  of the rules that it met.
-                type: object
+                description: |-
+                  LatchedTargets gives, for each latched target, the hash of the rules that it met.
+
+                  Type: map[string]string
+                x-kubernetes-preserve-unknown-fields: true
               nextWindowChange:
                 description: NextWindowChange is when one of the gate's time conditions
                   next starts or ends.
@@ -7491,80 +7388,35 @@ spec:
                   the records of an earlier one. It is the UID of the first.
                 type: string
               outputs:
-                additionalProperties:
-                  type: string
-                description: Outputs are the values that spec.outputs have written.
-                type: object
+                description: |-
+                  Outputs are the values that spec.outputs have written.
+
+                  Type: map[string]string
+                x-kubernetes-preserve-unknown-fields: true
               passedRevisions:
-                description: PassedRevisions are the last 50 revisions that the gate
-                  has opened for, newest first.
-                items:
-                  description: PassedRevision is a revision that a gate has opened
-                    for.
-                  properties:
-                    allRevisions:
-                      description: AllRevisions means that the override did not name
-                        the revision. The gate does not roll back to it.
-                      type: boolean
-                    className:
-                      description: ClassName is the class, if any, whose rules it
-                        last passed, or under which it was overridden.
-                      type: string
-                    overridden:
-                      description: Overridden means that the gate has opened for it
-                        by an override, and never by its rules.
-                      type: boolean
-                    revision:
-                      description: Revision is what spec.revision was.
-                      type: string
-                    rulesChanged:
-                      description: RulesChanged means that the gate's rules changed
-                        while it was at this revision, and that it has not opened
-                        by them since.
-                      type: boolean
-                    time:
-                      description: Time is when the gate first opened for it.
-                      format: date-time
-                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                      type: string
-                    withdrawnEarlier:
-                      description: WithdrawnEarlier means that a gate which this one
-                        asks with passed has withdrawn the revision. The gate does
-                        not roll back to it.
-                      type: boolean
-                  required:
-                  - revision
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+                description: |-
+                  PassedRevisions are the last 50 revisions that the gate has opened for, newest first.
+
+                  Type: []object
+                  - allRevisions (boolean): AllRevisions means that the override did not name the revision. The gate does not roll back to it.
+                  - className (string): ClassName is the class, if any, whose rules it last passed, or under which it was overridden.
+                  - overridden (boolean): Overridden means that the gate has opened for it by an override, and never by its rules.
+                  - revision (string): Revision is what spec.revision was.
+                  - rulesChanged (boolean): RulesChanged means that the gate's rules changed while it was at this revision, and that it has not opened by them since.
+                  - time (string): Time is when the gate first opened for it.
+                  - withdrawnEarlier (boolean): WithdrawnEarlier means that a gate which this one asks with passed has withdrawn the revision. The gate does not roll back to it.
+                x-kubernetes-preserve-unknown-fields: true
               queries:
-                description: Queries give the last value of each promql condition.
-                items:
-                  description: QueryStatus is what one promql condition has last found.
-                  properties:
-                    path:
-                      description: Path is the condition's place in the spec.
-                      type: string
-                    problem:
-                      description: Problem says why there is no new value.
-                      type: string
-                    result:
-                      description: Result is True, False or Unknown.
-                      type: string
-                    stale:
-                      description: Stale means that the source has not answered for
-                        longer than a hold may last.
-                      type: boolean
-                    value:
-                      description: Value is that of the series that decided the condition,
-                        with its labels.
-                      type: string
-                  required:
-                  - path
-                  - result
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+                description: |-
+                  Queries give the last value of each promql condition.
+
+                  Type: []object
+                  - path (string): Path is the condition's place in the spec.
+                  - problem (string): Problem says why there is no new value.
+                  - result (string): Result is True, False or Unknown.
+                  - stale (boolean): Stale means that the source has not answered for longer than a hold may last.
+                  - value (string): Value is that of the series that decided the condition, with its labels.
+                x-kubernetes-preserve-unknown-fields: true
               recordsUnread:
                 description: 'RecordsUnread means that a new gate may yet be restored
                   from records: its rules cannot be used, or the records cannot be
@@ -7583,26 +7435,17 @@ spec:
                 description: |-
                   SeenPasses are hashes of the passes that the gate's passed validators have found. They still count once
                   they have dropped off the other gate's list.
-                items:
-                  type: string
-                type: array
-                x-kubernetes-list-type: atomic
+
+                  Type: []string
+                x-kubernetes-preserve-unknown-fields: true
               soak:
-                description: Soak is the progress towards spec.consolidation.for,
-                  as it was last saved.
-                properties:
-                  expectedEnd:
-                    description: ExpectedEnd is absent while the clock stands still.
-                    format: date-time
-                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                    type: string
-                  observed:
-                    description: Observed is how long the rules have been seen to
-                      hold, such as 12m30s.
-                    type: string
-                required:
-                - observed
-                type: object
+                description: |-
+                  Soak is the progress towards spec.consolidation.for, as it was last saved.
+
+                  Type: object
+                  - expectedEnd (string): ExpectedEnd is absent while the clock stands still.
+                  - observed (string): Observed is how long the rules have been seen to hold, such as 12m30s.
+                x-kubernetes-preserve-unknown-fields: true
               specHash:
                 description: SpecHash identifies the rules that the state was decided
                   by.
@@ -7614,86 +7457,26 @@ spec:
                 - Closed
                 type: string
               targetConditions:
-                description: TargetConditions give the result of each target, in the
-                  order of the spec.
-                items:
-                  description: Condition contains details for one aspect of the current
-                    state of this API Resource.
-                  properties:
-                    lastTransitionTime:
-                      description: |-
-                        lastTransitionTime is the last time the condition transitioned from one status to another.
-                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
-                      format: date-time
-                      type: string
-                    message:
-                      description: |-
-                        message is a human readable message indicating details about the transition.
-                        This may be an empty string.
-                      maxLength: 32768
-                      type: string
-                    observedGeneration:
-                      description: |-
-                        observedGeneration represents the .metadata.generation that the condition was set based upon.
-                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
-                        with respect to the current state of the instance.
-                      format: int64
-                      minimum: 0
-                      type: integer
-                    reason:
-                      description: |-
-                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
-                        Producers of specific condition types may define expected values and meanings for this field,
-                        and whether the values are considered a guaranteed API.
-                        The value should be a CamelCase string.
-                        This field may not be empty.
-                      maxLength: 1024
-                      minLength: 1
-                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
-                      type: string
-                    status:
-                      description: status of the condition, one of True, False, Unknown.
-                      enum:
-                      - "True"
-                      - "False"
-                      - Unknown
-                      type: string
-                    type:
-                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
-                      maxLength: 316
-                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
-                      type: string
-                  required:
-                  - lastTransitionTime
-                  - message
-                  - reason
-                  - status
-                  - type
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+                description: |-
+                  TargetConditions give the result of each target, in the order of the spec.
+
+                  Type: []object
+                  - lastTransitionTime (string): lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed. If that is not known, then using the time when the API field changed is acceptable.
+                  - message (string): message is a human readable message indicating details about the transition. This may be an empty string.
+                  - observedGeneration (integer): observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                  - reason (string): reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                  - status (string): status of the condition, one of True, False, Unknown.
+                  - type (string): type of condition in CamelCase or in foo.example.com/CamelCase.
+                x-kubernetes-preserve-unknown-fields: true
               updates:
-                description: Updates is for a gate with spec.updates, once it has
-                  opened.
-                properties:
-                  revision:
-                    description: Revision is what the gate has opened for.
-                    type: string
-                  since:
-                    description: Since is when it did.
-                    format: date-time
-                    pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                    type: string
-                  written:
-                    description: Written are hashes of the objects and fields that
-                      are done with.
-                    items:
-                      type: string
-                    type: array
-                    x-kubernetes-list-type: atomic
-                required:
-                - since
-                type: object
+                description: |-
+                  Updates is for a gate with spec.updates, once it has opened.
+
+                  Type: object
+                  - revision (string): Revision is what the gate has opened for.
+                  - since (string): Since is when it did.
+                  - written ([]string): Written are hashes of the objects and fields that are done with.
+                x-kubernetes-preserve-unknown-fields: true
               validUntil:
                 description: ValidUntil is when the clock alone ends the opening.
                   Guards refuse from then on, with or without a controller.
@@ -7701,68 +7484,33 @@ spec:
                 pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               verifiedOverrides:
-                additionalProperties:
-                  type: boolean
-                description: VerifiedOverrides says, by the hash of each override
-                  that names someone, whether a policy has checked that.
-                type: object
+                description: |-
+                  VerifiedOverrides says, by the hash of each override that names someone, whether a policy has checked that.
+
+                  Type: map[string]boolean
+                x-kubernetes-preserve-unknown-fields: true
               whenFailed:
-                description: WhenFailed is for a gate with allowRollback.whenFailed.
-                properties:
-                  last:
-                    description: Last is the revision that the gate has last opened
-                      for.
-                    type: string
-                  previous:
-                    description: Previous is the one that it had opened for before.
-                    type: string
-                  rolledBackFrom:
-                    description: RolledBackFrom is the revision that the controller
-                      has taken the gate back from.
-                    type: string
-                type: object
+                description: |-
+                  WhenFailed is for a gate with allowRollback.whenFailed.
+
+                  Type: object
+                  - last (string): Last is the revision that the gate has last opened for.
+                  - previous (string): Previous is the one that it had opened for before.
+                  - rolledBackFrom (string): RolledBackFrom is the revision that the controller has taken the gate back from.
+                x-kubernetes-preserve-unknown-fields: true
               withdrawnRevisions:
-                description: WithdrawnRevisions are the last 10 that have left that
-                  list by failing, or by being rejected.
-                items:
-                  description: PassedRevision is a revision that a gate has opened
-                    for.
-                  properties:
-                    allRevisions:
-                      description: AllRevisions means that the override did not name
-                        the revision. The gate does not roll back to it.
-                      type: boolean
-                    className:
-                      description: ClassName is the class, if any, whose rules it
-                        last passed, or under which it was overridden.
-                      type: string
-                    overridden:
-                      description: Overridden means that the gate has opened for it
-                        by an override, and never by its rules.
-                      type: boolean
-                    revision:
-                      description: Revision is what spec.revision was.
-                      type: string
-                    rulesChanged:
-                      description: RulesChanged means that the gate's rules changed
-                        while it was at this revision, and that it has not opened
-                        by them since.
-                      type: boolean
-                    time:
-                      description: Time is when the gate first opened for it.
-                      format: date-time
-                      pattern: ^[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
-                      type: string
-                    withdrawnEarlier:
-                      description: WithdrawnEarlier means that a gate which this one
-                        asks with passed has withdrawn the revision. The gate does
-                        not roll back to it.
-                      type: boolean
-                  required:
-                  - revision
-                  type: object
-                type: array
-                x-kubernetes-list-type: atomic
+                description: |-
+                  WithdrawnRevisions are the last 10 that have left that list by failing, or by being rejected.
+
+                  Type: []object
+                  - allRevisions (boolean): AllRevisions means that the override did not name the revision. The gate does not roll back to it.
+                  - className (string): ClassName is the class, if any, whose rules it last passed, or under which it was overridden.
+                  - overridden (boolean): Overridden means that the gate has opened for it by an override, and never by its rules.
+                  - revision (string): Revision is what spec.revision was.
+                  - rulesChanged (boolean): RulesChanged means that the gate's rules changed while it was at this revision, and that it has not opened by them since.
+                  - time (string): Time is when the gate first opened for it.
+                  - withdrawnEarlier (boolean): WithdrawnEarlier means that a gate which this one asks with passed has withdrawn the revision. The gate does not roll back to it.
+                x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-map-type: atomic
         required:

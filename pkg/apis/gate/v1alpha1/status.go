@@ -103,9 +103,7 @@ type GateStatus struct {
 	// DroppedEvents says how recent the events are that the history has dropped, so that a notifier can tell that it has missed some.
 	// +optional
 	DroppedEvents DroppedEvents `json:"droppedEvents,omitzero"`
-	// History has the last 10 changes, newest first. Each has a number, the events that notifiers send for it, a time, a
-	// state, a reason, a message and a revision; by, who was behind it; verified, whether a policy checked that; and
-	// request, who set the revision.
+	// History has the last 10 changes, newest first.
 	// +optional
 	// +listType=atomic
 	History []HistoryEntry `json:"history,omitempty"`
