@@ -50,7 +50,7 @@ func New(ctx context.Context, clusters Clusters, random *rand.Rand) (*Workload, 
 		config.QPS = -1
 		return dynamic.NewForConfigOrDie(config)
 	}
-	w.local, w.remote, w.people.approver = client(clusters.Local, operator), client(clusters.Remote, operator), client(clusters.Local, approver)
+	w.local, w.remote, w.approver = client(clusters.Local, operator), client(clusters.Remote, operator), client(clusters.Local, approver)
 	for _, c := range []*testenv.Cluster{clusters.Local, clusters.Remote} {
 		wait, err := c.WatchStore(ctx, w.add)
 		if err != nil {
