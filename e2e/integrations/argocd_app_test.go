@@ -86,8 +86,9 @@ func (a app) read() gjson.Result {
 
 func (a app) field(path string) string { return a.read().Get(path).String() }
 
+// askToRefresh also writes the time, since a patch that changes nothing would not reach Argo CD.
 func (a app) askToRefresh() {
-	a.stored.Patch(`metadata: {annotations: {argocd.argoproj.io/refresh: normal}}`)
+	a.stored.Patch(fmt.Sprintf(`metadata: {annotations: {argocd.argoproj.io/refresh: normal, example.com/asked: "%d"}}`, time.Now().UnixNano()))
 }
 
 // refresh returns once Argo CD has compared the latest commit with the cluster.
@@ -96,7 +97,7 @@ func (a app) refresh() {
 	head := a.git("rev-parse", "HEAD")
 	Eventually(a.T, func() error {
 		a.askToRefresh()
-		a.waitFor("the refresh", func(o gjson.Result) bool { return !o.Get(`metadata.annotations.argocd\.argoproj\.io/refresh`).Exists() })
+		a.waitAndAsk("the refresh", func(o gjson.Result) bool { return !o.Get(`metadata.annotations.argocd\.argoproj\.io/refresh`).Exists() })
 		return Expect(a.field("status.sync.revision") == head, "Argo CD has not seen the commit: %s", a.field("status"))
 	})
 }
@@ -109,16 +110,28 @@ func (a app) waitFor(want string, ok func(gjson.Result) bool) {
 	})
 }
 
-// waitSync waits for the sync of the latest commit to be in a phase, with a message.
-func (a app) waitSync(phase string, parts ...string) {
+// waitAndAsk is waitFor, with a refresh now and then. Argo CD can miss the moment of a retry. It can also miss a
+// refresh, when it puts the answer to its own patch into its cache over a newer copy. It then sleeps for minutes.
+func (a app) waitAndAsk(want string, ok func(gjson.Result) bool) {
 	a.T.Helper()
-	head, asked := a.git("rev-parse", "HEAD"), time.Now()
-	a.waitFor(fmt.Sprintf("the sync of %s %s with %q", head, phase, parts), func(o gjson.Result) bool {
-		// Argo CD can miss the moment of a retry, and then goes on only at its next refresh, minutes later.
+	asked := time.Now()
+	a.waitFor(want, func(o gjson.Result) bool {
+		if ok(o) {
+			return true
+		}
 		if time.Since(asked) > 10*time.Second {
 			a.askToRefresh()
 			asked = time.Now()
 		}
+		return false
+	})
+}
+
+// waitSync waits for the sync of the latest commit to be in a phase, with a message.
+func (a app) waitSync(phase string, parts ...string) {
+	a.T.Helper()
+	head := a.git("rev-parse", "HEAD")
+	a.waitAndAsk(fmt.Sprintf("the sync of %s %s with %q", head, phase, parts), func(o gjson.Result) bool {
 		state := o.Get("status.operationState")
 		return state.Get("phase").Str == phase && state.Get("syncResult.revision").Str == head &&
 			!slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(state.Get("message").Str, part) })
