@@ -142,6 +142,25 @@ func TestAGateLeftOpenByAnotherControllerIsAdopted(t *testing.T) {
 	w.expect(t, v1alpha1.Opened, 3, 1, 0)
 }
 
+func TestTheEndOfAnOverrideDoesNotWaitForTargetsToLoad(t *testing.T) {
+	w := newWorld(1)
+	w.edit(1, "override: {state: Opened, until: '2026-06-05T13:00:00Z'}")
+	w.see(0, unmet)
+	w.restart()
+	w.see(0, loading)
+	w.expect(t, v1alpha1.Opened, 0, 1, quietLoading)
+
+	w.Stored.ValidUntil = nil
+	w.restart()
+	w.see(0, loading)
+	w.expect(t, v1alpha1.Opened, 0, 2, quietLoading)
+	if got, want := w.Stored.ValidUntil.Get(), w.Now.Add(time.Hour); !got.Equal(want) {
+		t.Errorf("validUntil is %s, want %s", got, want)
+	}
+	w.see(time.Minute, unmet)
+	w.expect(t, v1alpha1.Opened, 0, 3, 59*time.Minute)
+}
+
 func TestFlappingSlowsReopeningAndRewordingButNeverClosing(t *testing.T) {
 	w := newWorld(1)
 	w.see(0, unmet)
