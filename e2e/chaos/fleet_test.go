@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -63,7 +62,7 @@ func newFleet(tb testing.TB, flags ...string) *fleet {
 		tb.Fatalf("build the controller: %v\n%s", err, out)
 	}
 	f.Cluster = startCluster(tb)
-	f.install()
+	must(tb, f.Install(tb.Context(), "release-pods"))
 	var err error
 	f.account, err = f.ServiceAccount(tb.Context(), leaseNamespace, "gate-controller")
 	must(tb, err)
@@ -76,19 +75,6 @@ func startCluster(tb testing.TB) *testenv.Cluster {
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, c.Stop()) })
 	return c
-}
-
-// install applies the shipped manifests, with the right to release Pods.
-func (f *fleet) install() {
-	dir := f.tb.TempDir()
-	must(f.tb, os.CopyFS(dir, os.DirFS(filepath.Join(root, "manifests"))))
-	file := filepath.Join(dir, "kustomization.yaml")
-	text, err := os.ReadFile(file)
-	must(f.tb, err)
-	must(f.tb, os.WriteFile(file, append(text, "components: [release-pods]\n"...), 0o600))
-	if out, err := f.Kubectl(f.tb.Context(), "apply", "--server-side", "--force-conflicts", "-k", dir).CombinedOutput(); err != nil {
-		f.tb.Fatalf("install: %v\n%s", err, out)
-	}
 }
 
 // startRemote runs a second control plane, with a controller that no fault hits. link leads to it.

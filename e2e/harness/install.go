@@ -1,8 +1,6 @@
 package harness
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,14 +11,7 @@ var PoliciesDir = filepath.Join(Root, "manifests", "policies")
 // Install applies the shipped kustomization to a Dedicated sandbox's cluster, with the components that are named.
 func (s *Sandbox) Install(components ...string) {
 	s.T.Helper()
-	dir := s.T.TempDir()
-	Must(s.T, os.CopyFS(dir, os.DirFS(filepath.Join(Root, "manifests"))))
-	file := filepath.Join(dir, "kustomization.yaml")
-	text, err := os.ReadFile(file)
-	Must(s.T, err)
-	Must(s.T, os.WriteFile(file, fmt.Appendf(text, "components: [%s]\n", strings.Join(components, ", ")), 0o600))
-	out, err := s.Kubectl(s.T.Context(), "apply", "--server-side", "--force-conflicts", "-k", dir).CombinedOutput()
-	Must(s.T, Expect(err == nil, "install: %v\n%s", err, out))
+	Must(s.T, s.Cluster.Install(s.T.Context(), components...))
 }
 
 // StartInstalled runs a controller for the whole cluster, with only the rights that the install gives it.

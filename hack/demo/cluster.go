@@ -24,13 +24,12 @@ type cluster struct {
 
 // start leaves what it has started in c, also if it fails.
 func (c *cluster) start(ctx context.Context, root string) (err error) {
-	manifests := filepath.Join(root, "manifests")
-	c.Cluster, err = testenv.Start(ctx, testenv.Options{CRDs: []string{filepath.Join(manifests, "crds")}})
+	c.Cluster, err = testenv.Start(ctx, testenv.Options{CRDs: []string{filepath.Join(root, "manifests", "crds")}})
 	if err != nil {
 		return err
 	}
-	if out, err := c.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", manifests).CombinedOutput(); err != nil {
-		return fmt.Errorf("installing: %w\n%s", err, out)
+	if err := c.Install(ctx); err != nil {
+		return err
 	}
 	c.installed = time.Now()
 	account, err := c.ServiceAccount(ctx, "gate-system", "gate-controller")
