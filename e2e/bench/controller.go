@@ -114,8 +114,7 @@ func sum(page []byte, name string, labels ...string) (total float64) {
 type traffic struct{ statusWrites, aboutGatesOrTargets, events, reviews float64 }
 
 func (b *bench) traffic() traffic {
-	page, err := b.client.Get().AbsPath("/metrics").DoRaw(b.ctx)
-	must(err)
+	page := b.serverMetrics()
 	count := func(labels ...string) float64 { return sum(page, "apiserver_request_total", labels...) }
 	return traffic{
 		statusWrites:        count(`group="gate.sh"`, `subresource="status"`),
@@ -136,4 +135,11 @@ func (b *bench) settle() {
 		}
 		last = now
 	}
+}
+
+// serverMetrics is the API server's page of metrics.
+func (b *bench) serverMetrics() []byte {
+	page, err := b.client.Get().AbsPath("/metrics").DoRaw(b.ctx)
+	must(err)
+	return page
 }

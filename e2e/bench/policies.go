@@ -16,19 +16,9 @@ func (b *bench) policedWrites() {
 	}
 	plain, policed := fill("plain"), fill("policed")
 	rate := func(keys []types.NamespacedName, turn int) float64 {
-		open := turn%2 == 0
-		patch := statusPatch(open, "")
-		took := b.timed(b.expectState(stateOf(open), keys...), func() error {
-			b.each(len(keys), func(i int) error { return b.jsonPatch(path(gates, keys[i])+"/status", patch) })
-			return nil
-		})
-		return float64(len(keys)) / took.Seconds()
+		return float64(len(keys)) / b.writeStatuses(gates, keys, turn%2 == 0, "").Seconds()
 	}
-	checks := func() float64 {
-		page, err := b.client.Get().AbsPath("/metrics").DoRaw(b.ctx)
-		must(err)
-		return sum(page, "apiserver_validating_admission_policy_check_total")
-	}
+	checks := func() float64 { return sum(b.serverMetrics(), "apiserver_validating_admission_policy_check_total") }
 	var without, withPolicies, matched float64
 	// They take turns, as in the suite writes. The first round warms up.
 	for turn := range policyRounds + 1 {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -44,9 +45,13 @@ func agedPast(turn int) string {
 	return fullHistory(turn) + `"passedRevisions":[` + strings.Join(passed, ",") + `],`
 }
 
-// statusPatch is as the controller writes it. past has more members.
-func statusPatch(open bool, past string) string {
-	return `[{"op":"add","path":"/status","value":{` + past + strings.TrimPrefix(fullStatus(open), `{"status":{`) + `]`
+// writeStatuses writes as the controller does, and times it until a watcher has seen all. past has more members of the status.
+func (b *bench) writeStatuses(r informers.Resource, keys []types.NamespacedName, open bool, past string) time.Duration {
+	patch := `[{"op":"add","path":"/status","value":{` + past + strings.TrimPrefix(fullStatus(open), `{"status":{`) + `]`
+	return b.timed(b.expect(r, "status.state", stateOf(open), keys...), func() error {
+		b.each(len(keys), func(i int) error { return b.jsonPatch(path(r, keys[i])+"/status", patch) })
+		return nil
+	})
 }
 
 // writeLoad is gates whose statuses the benchmark writes.
@@ -97,17 +102,11 @@ func (b *bench) writeAll(l *writeLoad) {
 	if l.aged {
 		past = agedPast(l.rounds)
 	}
-	patch := statusPatch(open, past)
-	b.timed(b.expect(l.resource, "status.state", stateOf(open), l.keys...), func() error {
-		b.each(len(l.keys), func(i int) error { return b.jsonPatch(path(l.resource, l.keys[i])+"/status", patch) })
-		return nil
-	})
+	b.writeStatuses(l.resource, l.keys, open, past)
 }
 
 func (b *bench) serverCPU() (seconds float64) {
-	page, err := b.client.Get().AbsPath("/metrics").DoRaw(b.ctx)
-	must(err)
-	return sum(page, "process_cpu_seconds_total")
+	return sum(b.serverMetrics(), "process_cpu_seconds_total")
 }
 
 func (b *bench) copyWithoutSchema() informers.Resource {
