@@ -52,21 +52,6 @@ func TestSchemaRefusesBadSpecsByField(t *testing.T) {
 	}
 }
 
-func TestExplainDescribesTheListsOfAStatus(t *testing.T) {
-	s := Shared(t)
-	for field, want := range map[string]string{
-		"gate.status.passedRevisions":   "rulesChanged (boolean): ",
-		"gate.status.history":           "request.automatic (boolean): ",
-		"clustergate.status.conditions": "reason (string): ",
-	} {
-		// The API server publishes a new CRD's schema a moment after it serves the kind.
-		Eventually(t, func() error {
-			out, err := s.TryKubectl("explain", field)
-			return Expect(err == nil && strings.Contains(out, want), "explain %s lacks %q: %v\n%s", field, want, err, out)
-		})
-	}
-}
-
 func TestSchemaFillsInDefaults(t *testing.T) {
 	s := Isolated(t) // with no controller, the status stays as the API server made it
 	g := s.Apply(`
@@ -118,6 +103,9 @@ func TestKubectlExplainsFields(t *testing.T) {
 		"gate.spec.targets.validators":      "jsonPointer",
 		"clustergate.spec.targets.selector": "labelSelector",
 		"gate.status":                       "targetConditions",
+		"gate.status.passedRevisions":       "rulesChanged (boolean): ",
+		"gate.status.history":               "request.automatic (boolean): ",
+		"clustergate.status.conditions":     "reason (string): ",
 	} {
 		var out string
 		// The API server publishes a schema a moment after it serves the kind.
