@@ -190,20 +190,37 @@ func TestAClassThatComesLateBringsThePastBack(t *testing.T) {
 	g.AssertStates(Opened)
 }
 
+// In each case the gate has opened by then, and its own record must not be taken for its past.
 func TestRecordsThatCannotBeReadBringThePastBackLater(t *testing.T) {
-	s := Isolated(t)
-	proxy := s.Proxy()
-	c := s.Start(proxy, "--stale-after=8s")
-	g := s.Gate("api", "revision: v1\n"+always)
-	waitRecords(s, "api v1 Passed")
-	waitMetric(t, c, 0, "gate_record_backlog")
-	g.Delete()
-	lift := proxy.Fail(func(r testenv.Request) bool { return aboutRecords(r) && !r.IsWrite() }, http.StatusInternalServerError)
-	g = s.Gate("api", "revision: v2\n"+OnLamp("absent"))
-	g.WaitNotMet()
-	g.Patch("spec: {targets: null, " + always + "}")
-	lift()
-	g.WaitFor("its past", func(s Status) bool { return fmt.Sprint(s.Passed()) == "[v2 v1]" })
+	isSearch := func(r testenv.Request) bool {
+		return aboutRecords(r) && strings.HasPrefix(r.Query.Get("labelSelector"), "gate.sh/current in")
+	}
+	for name, isWritable := range map[string]bool{"its own record has been written": true, "its own record cannot be written": false} {
+		t.Run(name, func(t *testing.T) {
+			s := Isolated(t)
+			proxy := s.Proxy()
+			c := s.Start(proxy, "--stale-after=8s")
+			g := s.Gate("api", "revision: v1\n"+always)
+			waitRecords(s, "api v1 Passed")
+			waitMetric(t, c, 0, "gate_record_backlog")
+			g.Delete()
+			lift := proxy.Fail(isSearch, http.StatusInternalServerError)
+			if !isWritable {
+				defer proxy.Fail(isRecordWrite, http.StatusInternalServerError)()
+			}
+			g = s.Gate("api", "revision: v2\n"+OnLamp("absent"))
+			g.WaitNotMet()
+			g.Patch("spec: {targets: null, " + always + "}")
+			g.WaitOpened()
+			if isWritable {
+				waitRecords(s, "api v1 Passed", "api v2 Passed")
+			} else {
+				waitMetric(t, c, 1, "gate_unrecorded_gates", `namespace="`+s.NS+`"`)
+			}
+			lift()
+			g.WaitFor("its past", func(s Status) bool { return fmt.Sprint(s.Passed()) == "[v2 v1]" })
+		})
+	}
 }
 
 func TestAPassThatStagingHasForgottenIsRestored(t *testing.T) {

@@ -58,6 +58,8 @@ type pending struct {
 	isBusy bool
 	// isRetry means that some of its snapshots may have been written.
 	isRetry, isFailing bool
+	// hasSearched means that some snapshot is from after the gate's search for a past.
+	hasSearched bool
 }
 
 // job is what a worker has taken of a pending. It ends with done or putBack.
@@ -76,7 +78,7 @@ func (b *backlog) add(t actions.Transition) {
 	defer b.mu.Unlock()
 	ns := b.namespace(t.Key.Namespace)
 	p := ns.pending(t.Key, cmp.Or(t.After.OriginalUID, string(t.UID)))
-	p.fence = t.Fence
+	p.fence, p.hasSearched = t.Fence, p.hasSearched || !t.After.RecordsUnread
 	s := snapshot{gate: t.Gate, rules: t.Rules, seen: time.Now(), isOpen: t.After.State == v1alpha1.Opened}
 	if t.Before == nil {
 		p.snapshots = append(p.snapshots, s) // the cache has it anyway
@@ -186,12 +188,15 @@ func (b *backlog) left(namespace string) (hasUntried, hasRetries bool) {
 	return len(ns.queues[changed])+len(ns.queues[found]) > 0, len(ns.queues[retried]) > 0
 }
 
-func (b *backlog) of(key types.NamespacedName) (state stored.Backlog) {
+// of leaves out what the asking gate has done while it searches, since that is no part of its past.
+func (b *backlog) of(key types.NamespacedName, uid string) (state stored.Backlog) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if ns := b.namespaces[key.Namespace]; ns != nil {
 		for _, p := range ns.byName[key.Name] {
-			if p.isFailing {
+			if p.originalUID == uid && !p.hasSearched {
+				continue
+			} else if p.isFailing {
 				return stored.Failing
 			}
 			state = stored.Writing

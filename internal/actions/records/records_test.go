@@ -146,7 +146,7 @@ func TestNightsAndRestartsWriteNothing(t *testing.T) {
 		writes := w.writes
 		for range 14 {
 			w.pass(12 * time.Hour)
-			fixture.Equal(t, "the backlog", w.writer.backlog.of(api), stored.Written)
+			fixture.Equal(t, "the backlog", w.writer.backlog.of(api, ""), stored.Written)
 			w.restart()
 			w.flush()
 		}
@@ -218,7 +218,7 @@ func TestAFullQuotaKeepsNoRejectionOut(t *testing.T) {
 		w.release("v2")
 		w.decide(v1alpha1.Rejected, "v1", "bob")
 		w.flush()
-		fixture.Equal(t, "the backlog", w.writer.backlog.of(api), stored.Failing)
+		fixture.Equal(t, "the backlog", w.writer.backlog.of(api, ""), stored.Failing)
 		fixture.Equal(t, "the outcome", w.record("v1").Spec.Outcome, v1alpha1.OutcomeRejected)
 		fixture.Equal(t, "whether a record is still the current one", w.record("v1").Labels[v1alpha1.CurrentLabel] != "", true)
 		w.isOverQuota = false
@@ -261,7 +261,7 @@ func TestRecordsThatHaveMissedAChangeRestoreNothing(t *testing.T) {
 		w.decide(v1alpha1.Rejected, "v1", "bob")
 		w.writer.backlog.namespaces["shop"].bytes += maxNamespaceBytes
 		w.writer.HandleDeletion(w.object())
-		fixture.Equal(t, "the backlog", w.writer.backlog.of(api), stored.Writing)
+		fixture.Equal(t, "the backlog", w.writer.backlog.of(api, ""), stored.Writing)
 		w.flush()
 		fixture.Equal(t, "the rules' hash", w.record("v1").Labels[v1alpha1.CurrentLabel], stored.UnknownRules)
 	})

@@ -158,7 +158,9 @@ func (u *update) write(ctx context.Context) (err error) {
 
 	rulesHash := current.Labels[v1alpha1.CurrentLabel]
 	for _, g := range u.states {
-		rulesHash = cmp.Or(g.rules.Hash, rulesHash)
+		if !g.RecordsUnread { // or the gate's search for a past would find this record
+			rulesHash = cmp.Or(g.rules.Hash, rulesHash)
+		}
 	}
 	for _, r := range formerCurrent {
 		rulesHash = cmp.Or(rulesHash, r.Labels[v1alpha1.CurrentLabel])

@@ -142,7 +142,7 @@ func (s *Source) search(ctx context.Context, namespace string, batch []*lookup) 
 		if !l.isSearch() {
 			continue
 		}
-		backlog := s.Backlog(l.gate.Key())
+		backlog := s.Backlog(l.gate.Key(), l.gateUID)
 		results[l] = result{done: backlog == Failing}
 		if backlog == Written {
 			ready, hashes = append(ready, l), append(hashes, l.rulesHash)

@@ -38,7 +38,7 @@ type Source struct {
 	Policies *policies.Source
 	// Backlog is set by whoever writes the records, before any gate is bound. Without a writer the records may be out of
 	// date, so no gate takes a past from them.
-	Backlog func(types.NamespacedName) Backlog
+	Backlog func(gate types.NamespacedName, uid string) Backlog
 
 	logger  *slog.Logger
 	queue   *queue.Queue // of namespaces
