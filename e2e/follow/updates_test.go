@@ -127,7 +127,6 @@ func TestNoUpdateIsWrittenLate(t *testing.T) {
 			g.WaitNotMet()
 		},
 		"it gets another revision, and the watch is silent": func(s *Sandbox, proxy *testenv.Proxy, _ *Controller, g Gate) {
-			s.Outlast(time.Second)
 			proxy.DropEvents(AboutGates, `"revision":"v2"`)
 			g.Patch("spec: {revision: v2}")
 		},
@@ -150,6 +149,7 @@ func TestNoUpdateIsWrittenLate(t *testing.T) {
 			c := s.Start(proxy, "--leader-elect", "--leader-election-namespace="+s.NS, "--shards=1")
 			g := s.Gate("api", "revision: v1\n"+OnLamp("lamp")+setsVersion)
 			WaitRequests(t, proxy, isRead, 1)
+			s.Outlast(time.Second) // a status that has only just been written is not read again
 			change(s, proxy, c, g)
 			lift()
 			// The attempt reads the gate last of all.
