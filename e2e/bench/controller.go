@@ -89,14 +89,19 @@ func (c *controller) metric(name string, labels ...string) float64 {
 }
 
 func scrape(address, name string, labels ...string) float64 {
+	return sum(metricsPage(address), name, labels...)
+}
+
+// metricsPage is empty until the server answers.
+func metricsPage(address string) []byte {
 	response, err := (&http.Client{Timeout: time.Minute}).Get("http://" + address + "/metrics")
 	if err != nil {
-		return 0
+		return nil
 	}
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
 	must(err)
-	return sum(page, name, labels...)
+	return page
 }
 
 // sum adds up the samples of a metric that have all the labels, each written name="value".

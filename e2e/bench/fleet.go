@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -22,6 +23,9 @@ type fleet struct {
 // links has the timings of each link of a chain.
 type links [chainLength]timings
 
+// fleetFlags keep the records to 100,000, which are written in minutes.
+var fleetFlags = []string{"--records-per-gate=10", "--external-allow=127.0.0.0/8"}
+
 func (b *bench) fleet() {
 	step("creating %d gates, and their targets", fullSize)
 	f := &fleet{bench: b, services: b.newFleet(), view: b.watch(gates, "")}
@@ -39,18 +43,26 @@ func (b *bench) fleet() {
 	step("first start")
 	var c *controller
 	writes := b.traffic().statusWrites
-	b.report("first start: s", b.timed(b.expectState("Opened", f.all...), func() error { c = b.start(); return nil }).Seconds())
+	firstStart := b.timed(b.expectState("Opened", f.all...), func() error { c = b.start(fleetFlags...); return nil })
 	b.report("first start: writes a gate", (b.traffic().statusWrites-writes)/fullSize)
 	b.report("first start: controller CPU s", c.cpu().Seconds())
+	b.awaitRecords(c)
+	b.watch(clusterNotifiers, "")
+	program, remove := b.notifier("program", `,"events":["Opened","Closed"]`, false)
+	defer remove()
 	b.settle()
 	peak := c.peakMiB()
 	must(c.Stop())
 
 	step("measuring the floor")
-	floor := f.floorChains()
+	b.reportBulk("first start", firstStart, fullSize, f.floorRate())
+	floor, listing := f.floorChains(), b.bareList(gates, deployments, pods)
 
 	step("restart")
-	b.report("restart: caught up after s", f.catchUp(func() { c = b.start() }).Seconds())
+	restart := f.catchUp(func() { c = b.start(fleetFlags...) })
+	b.report("restart: caught up after s", restart.Seconds())
+	b.report("restart: x a bare list", float64(restart)/float64(listing))
+	b.awaitRecords(c)
 	b.sleep(30 * time.Second) // for the Pods that have changed meanwhile
 	cpu, before := c.cpu(), b.traffic()
 	b.sleep(idleTime)
@@ -62,6 +74,8 @@ func (b *bench) fleet() {
 		b.reportTimings(fmt.Sprint("floor, link ", link+1), floor[link], nil)
 		b.reportTimings(fmt.Sprint("link ", link+1), took, floor[link])
 	}
+	notifications, _, _ := program.seen()
+	b.report("notifications", float64(notifications))
 	c.metric("gate_gates")
 	b.report("peak MiB, after a scrape", max(peak, c.peakMiB()))
 	f.blockers()
@@ -93,6 +107,25 @@ func (f *fleet) chains() (all links) {
 	return all
 }
 
+// floorRate is how many of the fleet's statuses the control plane takes a second.
+func (f *fleet) floorRate() float64 {
+	// Each is changed and then put back, since the API server does not store a write that changes nothing.
+	some := f.all[:floorWrites]
+	took := f.each(len(some), func(i int) error {
+		return errors.Join(f.writeState(some[i], "Closed"), f.writeState(some[i], "Opened"))
+	})
+	return 2 * floorWrites / took.Seconds()
+}
+
+// writeState writes a gate's whole status back, with another state.
+func (f *fleet) writeState(key types.NamespacedName, to string) error {
+	o, _ := f.view.Get(key)
+	status := gjson.Get(o.JSON(), "status")
+	state := status.Get("state")
+	at := state.Index - status.Index
+	return f.jsonPatch(path(gates, key)+"/status", fmt.Sprintf(`[{"op":"add","path":"/status","value":%s%q%s}]`, status.Raw[:at], to, status.Raw[at+len(state.Raw):]))
+}
+
 // floorChains plays the controller: on seeing one change, it writes the next gate's status back with the other state.
 func (f *fleet) floorChains() (all links) {
 	defer f.watch(deployments, "").Release()
@@ -101,12 +134,7 @@ func (f *fleet) floorChains() (all links) {
 		available := gjson.Get(deploymentStatus(!s.ready), "status.availableReplicas").Raw
 		first := f.timed(f.expect(deployments, "status.availableReplicas", available, s.NamespacedName), func() error { return f.flip(s) })
 		for link := range chainLength {
-			o, _ := f.view.Get(s.gate(link))
-			status := gjson.Get(o.JSON(), "status")
-			state := status.Get("state")
-			at := state.Index - status.Index
-			patch := fmt.Sprintf(`[{"op":"add","path":"/status","value":%s%q%s}]`, status.Raw[:at], stateOf(s.ready), status.Raw[at+len(state.Raw):])
-			all[link] = append(all[link], first+f.timed(f.expectState(stateOf(s.ready), s.gate(link)), func() error { return f.jsonPatch(path(gates, s.gate(link))+"/status", patch) }))
+			all[link] = append(all[link], first+f.timed(f.expectState(stateOf(s.ready), s.gate(link)), func() error { return f.writeState(s.gate(link), stateOf(s.ready)) }))
 			first = 0
 		}
 		f.sleep(5 * pause)
@@ -148,7 +176,7 @@ func (f *fleet) blockers() {
 // failover has three replicas write most gates anew, and then kills one.
 func (f *fleet) failover() {
 	step("three replicas")
-	group := f.startReplicas(3, "--leader-election-namespace=default")
+	group := f.startReplicas(3, append(fleetFlags, "--leader-election-namespace=default")...)
 	var ofClass []types.NamespacedName
 	for _, key := range f.all {
 		if strings.HasSuffix(key.Name, "2") || strings.HasSuffix(key.Name, "4") {

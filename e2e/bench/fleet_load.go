@@ -61,7 +61,7 @@ func (s *service) spec(link int) string {
 	} else if link > 0 {
 		rules = ofClass("follows", s.gate(link-1).Name)
 	}
-	return `"spec":{"revision":"v2.6.0",` + rules + "}"
+	return `"spec":{"revision":"v3.0.0",` + rules + "}"
 }
 
 func deploymentStatus(ready bool) string {
@@ -81,11 +81,11 @@ func (b *bench) readyPod(key types.NamespacedName, app string, i int) error {
 	return b.patch(path(pods, key)+"/status", podStatus(true))
 }
 
-// pastReleases is the status of a gate that has seen five.
+// pastReleases is the status of a gate that has passed a revision a week, until its list is full.
 func pastReleases() string {
 	var passed []string
-	for minor := 5; minor > 0; minor-- {
-		passed = append(passed, fmt.Sprintf(`{"revision":"v2.%d.0","time":"2026-01-01T00:00:00Z"}`, minor))
+	for week := 1; week <= mostPassed; week++ {
+		passed = append(passed, fmt.Sprintf(`{"revision":"v2.%d.0","time":%q}`, mostPassed+1-week, time.Now().AddDate(0, 0, -7*week).UTC().Format(time.RFC3339)))
 	}
 	return `{"status":{` + fullHistory(0) + `"passedRevisions":[` + strings.Join(passed, ",") + `]}}`
 }

@@ -29,7 +29,8 @@ type options struct {
 	// ours means that the controller has this project's flags and metrics, which some figures need.
 	ours bool
 	runs int
-	soak time.Duration
+	// soak and endure are the lengths of the two long suites.
+	soak, endure time.Duration
 }
 
 // namedSuites are all but those that are a number of gates.
@@ -39,6 +40,7 @@ var namedSuites = map[string]func(*bench){
 	"classes": (*bench).classes, "approvals": (*bench).approvals, "policies": (*bench).policedWrites,
 	"guards": (*bench).guards, "release": (*bench).release, "records": (*bench).records, "notifications": (*bench).notifications, "follow": (*bench).follow, "console": (*bench).console,
 	"fleet": (*bench).fleet, "shared-pods": (*bench).sharedPods, "plugin": (*bench).commands, "busy": (*bench).busyObjects,
+	"endurance": (*bench).endurance,
 }
 
 func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(namedSuites)), ", ") }
@@ -55,6 +57,7 @@ func main() {
 	flag.StringVar(&o.chart, "chart", "", "An SVG file to draw latency and memory in, from all the results.")
 	flag.IntVar(&o.runs, "runs", 1, "How often to run each suite. Its figures are then medians.")
 	flag.DurationVar(&o.soak, "soak", time.Hour, "How long the gates of the suite soak do.")
+	flag.DurationVar(&o.endure, "endure", time.Hour, "How long releases flow in the suite endurance.")
 	timeout := flag.Duration("timeout", 6*time.Hour, "When to give up.")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] SUITE...\nA suite is a number of gates, or one of", suiteNames())

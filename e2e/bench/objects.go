@@ -22,6 +22,7 @@ func resource(group, version, kind string, namespaced bool) informers.Resource {
 var (
 	namespaces    = resource("", "v1", "Namespace", false)
 	configMaps    = resource("", "v1", "ConfigMap", true)
+	events        = resource("", "v1", "Event", true)
 	accounts      = resource("", "v1", "ServiceAccount", true)
 	pods          = resource("", "v1", "Pod", true)
 	deployments   = resource("apps", "v1", "Deployment", true)

@@ -54,11 +54,15 @@ func summarize(runs []figures) (medians figures, table string) {
 		for _, run := range runs {
 			all = append(all, run[name])
 		}
-		slices.Sort(all)
-		medians[name] = (all[(len(all)-1)/2] + all[len(all)/2]) / 2
-		table += fmt.Sprintf("%-44s %10.3f  (%g to %g)\n", name, medians[name], all[0], all[len(all)-1])
+		medians[name] = median(all)
+		table += fmt.Sprintf("%-44s %10.3f  (%g to %g)\n", name, medians[name], slices.Min(all), slices.Max(all))
 	}
 	return medians, table
+}
+
+func median(all []float64) float64 {
+	all = slices.Sorted(slices.Values(all))
+	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
 }
 
 func loadResults(file string) (results, error) {

@@ -59,6 +59,8 @@ type writeLoad struct {
 	name     string
 	resource informers.Resource
 	aged     bool
+	// hasEvent adds the Event of an opening or a closing to each write.
+	hasEvent bool
 	keys     []types.NamespacedName
 	rounds   int
 	// ms is the API server's CPU for a write.
@@ -71,6 +73,7 @@ func (b *bench) writes() {
 	loads := []*writeLoad{
 		{name: "young", resource: gates}, {name: "aged", resource: gates, aged: true},
 		{name: "floor, young", resource: bare}, {name: "floor, aged", resource: bare, aged: true},
+		{name: "young, with its Event", resource: gates, hasEvent: true}, {name: "aged, with its Event", resource: gates, aged: true, hasEvent: true},
 	}
 	b.watch(gates, "")
 	b.watch(bare, "")
@@ -92,6 +95,8 @@ func (b *bench) writes() {
 		b.report(l.name+": API server CPU ms", l.ms)
 	}
 	b.report("aged x young", loads[1].ms/loads[0].ms)
+	b.report("aged with its Event x young", loads[5].ms/loads[0].ms)
+	b.report("aged x young, both with their Events", loads[5].ms/loads[4].ms)
 	b.report("young x floor", loads[0].ms/loads[2].ms)
 	b.report("aged x floor", loads[1].ms/loads[3].ms)
 }
@@ -103,6 +108,14 @@ func (b *bench) writeAll(l *writeLoad) {
 		past = agedPast(l.rounds)
 	}
 	b.writeStatuses(l.resource, l.keys, open, past)
+	if l.hasEvent {
+		b.each(len(l.keys), func(i int) error {
+			key := l.keys[i]
+			return b.create(events, named(key.Namespace, fmt.Sprint(key.Name, ".", l.rounds)), "", fmt.Sprintf(
+				`"involvedObject":{"apiVersion":"gate.sh/v1alpha1","kind":"Gate","namespace":%q,"name":%q},"type":"Normal","reason":%q,`+
+					`"message":"GateConditionMet: all rules hold","source":{"component":"bench"},"count":1`, key.Namespace, key.Name, stateOf(open)))
+		})
+	}
 }
 
 func (b *bench) serverCPU() (seconds float64) {
