@@ -80,8 +80,12 @@ func same(a, b *v1alpha1.GateStatus) bool {
 	}
 	// Encoding is the slow part of a step that writes nothing, and these are most of a status.
 	oneHistory := len(a.History) == len(b.History) && (len(a.History) == 0 || &a.History[0] == &b.History[0])
+	onePassed := slices.Equal(a.PassedRevisions, b.PassedRevisions) // whose times are pointers
 	rest := func(s v1alpha1.GateStatus) ([]byte, error) {
 		s.Conditions, s.TargetConditions = nil, nil
+		if onePassed {
+			s.PassedRevisions = nil
+		}
 		if oneHistory {
 			s.History = nil
 		}
