@@ -35,7 +35,7 @@ type Pin struct {
 	users int
 	// size is that of the objects, on the view's serving watcher.
 	size int
-	// verification is nil until Verify is called.
+	// verification is nil until Verify or Refresh has needed it.
 	verification *verification
 	// listed is nil until List is called, and after any change.
 	listed atomic.Pointer[[]*object.Object]

@@ -30,6 +30,8 @@ type verification struct {
 	waiting []func()
 	// It has last succeeded at verifiedAt, and found the cache behind ever since behindSince.
 	verifiedAt, behindSince time.Time
+	// askedAt is when the last request of Refresh that succeeded had begun.
+	askedAt time.Time
 }
 
 // Verify reports whether the API server has just borne out what the cache had of the pin's objects at the time read. If not,

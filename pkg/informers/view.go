@@ -113,31 +113,6 @@ func (v *View) Heard() time.Time {
 	return v.serving.heard
 }
 
-// longestLag is how far behind the API server a watch is assumed able to be while it still delivers.
-const longestLag = 10 * time.Second
-
-// Refresh reports whether what was read from the view at the time read has all that happened before since: its list
-// began later, or its watch has delivered well after. If not, a list is made if need be, and OnReset reports its end.
-func (v *View) Refresh(since, read time.Time) bool {
-	if since.IsZero() {
-		return true
-	}
-	v.group.cache.mu.Lock()
-	defer v.group.cache.unlock()
-	w := v.serving
-	switch {
-	case w == nil || w.health.Phase != Ready:
-		return false
-	case w.heard.After(since.Add(longestLag)):
-		return true
-	case w.began.Before(since):
-		w.abort(errRefresh)
-		w.setHealth(Health{Phase: Loading})
-		return false
-	}
-	return !w.loaded.After(read)
-}
-
 // Get returns one object, or nil. Unless the health is Ready, that is only what was last seen.
 func (v *View) Get(key types.NamespacedName) (*object.Object, Health) {
 	v.group.cache.mu.RLock()

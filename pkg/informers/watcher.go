@@ -18,8 +18,6 @@ const (
 	maxRetryAfter = 5 * time.Minute
 )
 
-var errRefresh = errors.New("a fresh list is wanted")
-
 // watcher is one list-and-watch, and the objects that it has seen.
 type watcher struct {
 	group     *group
@@ -40,6 +38,8 @@ type watcher struct {
 	// heard is when the last event or bookmark came.
 	heard time.Time
 	abort context.CancelCauseFunc
+	// checks counts the pins whose Refresh waits for a request.
+	checks int
 	// paging means that a streaming list has not worked. It is owned by run.
 	paging bool
 }

@@ -145,25 +145,3 @@ func TestListingAgainKeepsTheObjectsThatHaveNotChanged(t *testing.T) {
 		}
 	})
 }
-
-func TestRefreshListsOnceForAWatchFromBefore(t *testing.T) {
-	play(t, func(s *stage) {
-		s.put("a", "x", "1")
-		v := s.view("a")
-		s.Withhold("watch")
-		s.put("a", "x", "2")
-		fixture.Pass(time.Second)
-		since := time.Now()
-		fixture.Pass(time.Second)
-		read, lift := time.Now(), s.Stall("watch")
-		fixture.Equal(s.t, "an old watch is fresh", v.Refresh(since, read), false)
-		s.want(v, Loading, "a/x=1")
-
-		fixture.Pass(time.Second)
-		lift()
-		s.want(v, Ready, "a/x=2")
-		fixture.Equal(s.t, "a read from before the list is fresh", v.Refresh(since, read), false)
-		fixture.Equal(s.t, "a read from after it is fresh", v.Refresh(since, time.Now()), true)
-		fixture.Equal(s.t, "watches begun", len(s.Requests("watch")), 2)
-	})
-}

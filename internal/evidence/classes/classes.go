@@ -27,6 +27,7 @@ var resource = informers.Resource{Kind: v1alpha1.GroupVersion.WithKind(v1alpha1.
 // Source implements evidence.Classes. Anyone may use any class, since it lends no rights.
 type Source struct {
 	view     *informers.View
+	pin      *informers.Pin // of all classes
 	compiler evaluator.Compiler
 	// changed is notified when some class may need its status written.
 	changed queue.Signal
@@ -48,7 +49,7 @@ func New(cache *informers.Cache, compiler evaluator.Compiler) *Source {
 	s := &Source{compiler: compiler, changed: queue.NewSignal(), versions: map[string]*version{}, followers: map[string]sets.Set[*follower]{}}
 	cache.Subscribe(s.objectChanged, s.kindReset)
 	s.view = cache.View(informers.Query{Resource: resource})
-	s.view.Pin("", informers.Selection{})
+	s.pin = s.view.Pin("", informers.Selection{})
 	return s
 }
 
@@ -161,7 +162,8 @@ func (f *follower) Read() (*evaluator.Class, *evaluator.Problem) {
 
 // Confirm keeps a gate from opening by rules that have been replaced. With a class that is out of sight, it does not open anyway.
 func (f *follower) Confirm(in *evaluator.Input, ownedSince time.Time) bool {
-	return in.ClassUnseen != nil || f.source.view.Refresh(evidence.InDoubtUntil(in, ownedSince), in.Now)
+	wake := func() { f.gate.Wake(evidence.Cause{What: "the classes have been checked"}) }
+	return in.ClassUnseen != nil || f.source.pin.Refresh(evidence.InDoubtUntil(in, ownedSince), in.Now, wake)
 }
 
 func (f *follower) Release() {

@@ -156,16 +156,17 @@ func (b *binding) Confirm(in *evaluator.Input) bool {
 		if in.Selections[i].Problem != nil {
 			continue
 		}
-		if l := &b.targets[i]; l.remote != nil {
+		l := &b.targets[i]
+		if l.remote != nil {
 			isVerified := l.pin.Verify(in.Now, func() { b.gate.Wake(evidence.Cause{What: "another cluster has confirmed its gates"}) })
 			all = (isVerified || in.IsMoving) && all
 			continue
 		}
-		view, since := b.targets[i].view, evidence.InDoubtUntil(in, b.ownedSince)
-		if b.isOwnWatch(view.Query()) {
+		since := evidence.InDoubtUntil(in, b.ownedSince)
+		if b.isOwnWatch(l.view.Query()) {
 			since = in.PausedUntil // it has brought the last owner's write
 		}
-		all = view.Refresh(since, in.Now) && all
+		all = l.pin.Refresh(since, in.Now, func() { b.gate.Wake(evidence.Cause{What: "its targets have been checked"}) }) && all
 	}
 	return all
 }
