@@ -15,11 +15,12 @@ const (
 	pipelines, stages = 500, 4
 	// A release starts each releaseEvery. One in failEvery fails in the second stage.
 	releaseEvery, failEvery = 500 * time.Millisecond, 7
-	// A pipeline is deleted, and one of another name made, each replaceEvery releases.
+	// A pipeline is deleted, and one of another name made, each replaceEvery releases. That divides pipelines, so
+	// the same few are replaced again and again. Otherwise young gates would take the place of aged ones, and hide growth.
 	replaceEvery = 20
 	// Growth is judged by comparing so many parts of the run.
 	enduranceParts = 6
-	// recordsOfDeleted is low, so that the first deleted pipeline of a namespace passes it.
+	// recordsOfDeleted is low, so that the first deleted pipeline of a namespace is past it.
 	recordsOfDeleted = 100
 )
 
