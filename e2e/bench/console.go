@@ -80,20 +80,12 @@ func (b *bench) console() {
 }
 
 func (b *bench) consoleFleet() *fleet {
-	step("creating %d gates, and their targets", fullSize)
-	f := &fleet{bench: b, services: b.newFleet(), view: b.watch(gates, "")}
-	var closing []types.NamespacedName
-	for _, s := range f.services {
-		for link := range chainLength {
-			f.all = append(f.all, s.gate(link))
-		}
-	}
-	past := pastReleases()
-	b.each(fullSize, func(i int) error { return b.patch(path(gates, f.all[i])+"/status", past) })
+	f := b.agedFleet()
 	opened := b.expectState("Opened", f.all...)
-	c := b.start()
+	c := b.start(fleetFlags...)
 	b.await(opened)
 	broken, unapproved := f.services[len(f.services)/10*9:], f.services[1:][:awaitingApproval]
+	var closing []types.NamespacedName
 	for _, s := range broken {
 		closing = append(closing, s.gate(chainLength-1))
 	}
@@ -103,7 +95,7 @@ func (b *bench) consoleFleet() *fleet {
 	closed := b.expectState("Closed", closing...)
 	b.each(len(broken), func(i int) error { return f.flip(broken[i]) })
 	b.each(len(unapproved), func(i int) error {
-		return b.patch(path(gates, unapproved[i].gate(chainLength-2)), `{"spec":{"revision":"v2.7.0","when":[{"approval":{}}]}}`)
+		return b.patch(path(gates, unapproved[i].gate(chainLength-2)), `{"spec":{"revision":"v3.1.0","when":[{"approval":{}}]}}`)
 	})
 	b.await(closed)
 	b.awaitRecords(c)

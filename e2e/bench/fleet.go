@@ -26,18 +26,26 @@ type links [chainLength]timings
 // fleetFlags keep the records to 100,000, which are written in minutes.
 var fleetFlags = []string{"--records-per-gate=10", "--external-allow=127.0.0.0/8"}
 
-func (b *bench) fleet() {
+// agedFleet creates the load, and gives each gate its past. Its controller needs fleetFlags.
+func (b *bench) agedFleet() *fleet {
 	step("creating %d gates, and their targets", fullSize)
 	f := &fleet{bench: b, services: b.newFleet(), view: b.watch(gates, "")}
-	var churning []types.NamespacedName
 	for _, s := range f.services {
-		churning = append(churning, s.pod(0))
 		for link := range chainLength {
 			f.all = append(f.all, s.gate(link))
 		}
 	}
 	past := pastReleases()
 	b.each(fullSize, func(i int) error { return b.patch(path(gates, f.all[i])+"/status", past) })
+	return f
+}
+
+func (b *bench) fleet() {
+	f := b.agedFleet()
+	var churning []types.NamespacedName
+	for _, s := range f.services {
+		churning = append(churning, s.pod(0))
+	}
 	defer b.churn(churning, fleetChurn)()
 
 	step("first start")
